@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(fastembed VERSION 0.1.0 LANGUAGES CXX)
+
+option(FASTEMBED_PYTHON "Build the Python modules" ${SKBUILD})
+option(FASTEMBED_TESTS "Build the C++ tests" OFF)
+option(FASTEMBED_WERROR "Treat warnings in our own targets as errors" OFF)
+
+include(extern/eigen.cmake)
+find_package(OpenMP COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+add_library(fastembed INTERFACE)
+add_library(fastembed::fastembed ALIAS fastembed)
+target_compile_features(fastembed INTERFACE cxx_std_17)
+target_include_directories(fastembed INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
+target_link_libraries(fastembed INTERFACE Eigen3::Eigen Threads::Threads)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(fastembed INTERFACE OpenMP::OpenMP_CXX)
+endif()
+
+include(cmake/targets.cmake)
+if(FASTEMBED_PYTHON)
+  add_subdirectory(python/bindings)
+endif()
+if(FASTEMBED_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

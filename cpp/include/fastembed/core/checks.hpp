@@ -1,0 +1,87 @@
+// Errors for bad input. Each names the cause and the cure.
+#pragma once
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+
+#include "parallel.hpp"
+#include "simd.hpp"
+
+namespace fastembed {
+
+template <class... Parts>
+std::string message(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return text.str();
+}
+
+/// Throws std::invalid_argument with the parts joined, unless the condition holds.
+template <class... Parts>
+void require(bool condition, const Parts&... parts) {
+  if (!condition) throw std::invalid_argument(message(parts...));
+}
+
+inline void require_finite_cell(double value, const char* name, Index row, Index column) {
+  require(std::isfinite(value), name, " contains ", std::isnan(value) ? "NaN" : "infinity",
+          " at row ", row, ", column ", column, " (counted from 0). Remove or impute that value.");
+}
+
+/// The largest magnitude among contiguous values, or NaN if any is not finite.
+template <class T>
+T largest_magnitude(const T* values, Index count) {
+  using P = Pack<T>;
+  P largest(0), poison(0);
+  for (Index j = 0; j < count; j += P::size) {
+    const P x = P::load_first(values + j, count - j);
+    largest = max(largest, abs(x));
+    poison += x * P(0);
+  }
+  return largest.max_lane() + poison.sum();
+}
+
+/// Returns the largest magnitude in X, or names its first cell that is not finite.
+template <class T>
+T require_finite(Strided<T> X, const char* name, const Context& context) {
+  if (X.rows == 0 || X.cols == 0) return 0;
+  const Strided<T> lines = X.col_step == 1 ? X : X.transposed();
+  Vector<T> largest(lines.rows);
+  parallel_for(context, lines.rows, chunk_for(lines.cols), [&](Index begin, Index end) {
+    Vector<T> copy(lines.col_step == 1 ? 0 : lines.cols);
+    for (Index i = begin; i < end; ++i) {
+      for (Index j = 0; j < copy.size(); ++j) copy[j] = lines(i, j);
+      largest[i] = largest_magnitude(copy.size() ? copy.data() : &lines(i, 0), lines.cols);
+    }
+  });
+  if (largest.allFinite()) return largest.maxCoeff();
+  for (Index i = 0; i < X.rows; ++i) {
+    for (Index j = 0; j < X.cols; ++j) require_finite_cell(X(i, j), name, i, j);
+  }
+  return 0;
+}
+
+template <class T>
+T require_finite(const SparseView<T>& X, const char* name, const Context&) {
+  const T largest = largest_magnitude(X.values, X.offsets[X.rows]);
+  for (Index i = 0; i < X.rows && !std::isfinite(largest); ++i) {
+    for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e) {
+      require_finite_cell(X.values[e], name, i, X.columns[e]);
+    }
+  }
+  return largest;
+}
+
+/// Checks one weight per row. No weights at all stands for equal ones.
+inline void require_row_weights(const Vector<double>& weights, Index rows) {
+  if (weights.size() == 0) return;
+  require(weights.size() == rows, "sample_weight has ", weights.size(), " entries for ", rows,
+          " rows. Give one weight per row.");
+  for (Index i = 0; i < rows; ++i) {
+    require(std::isfinite(weights[i]) && weights[i] >= 0, "sample_weight is ", weights[i],
+            " at row ", i, ". Weights must be finite and not negative.");
+  }
+  require(weights.maxCoeff() > 0, "Every sample_weight is zero. Give some row a positive weight.");
+}
+
+}  // namespace fastembed

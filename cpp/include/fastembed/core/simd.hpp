@@ -1,0 +1,327 @@
+// One vector register of numbers, over Eigen's packets, so that the same code serves SSE2, AVX2,
+// AVX-512 and NEON. The library's only intrinsics are here, each beside its plain form.
+#pragma once
+
+#include <array>
+#include <cstring>
+
+#include "types.hpp"
+
+#define FASTEMBED_INLINE EIGEN_ALWAYS_INLINE
+
+#if defined(__GNUC__)
+#define FASTEMBED_UNROLL _Pragma("GCC unroll 16")
+#else
+#define FASTEMBED_UNROLL
+#endif
+
+namespace fastembed {
+
+template <class T>
+struct Pack {
+  using Native = typename Eigen::internal::packet_traits<T>::type;
+  static constexpr int size = Eigen::internal::packet_traits<T>::size;
+  Native v;
+
+  Pack() = default;
+  FASTEMBED_INLINE explicit Pack(T x) : v(Eigen::internal::pset1<Native>(x)) {}
+
+  static FASTEMBED_INLINE Pack of(const Native& native) {
+    Pack p;
+    p.v = native;
+    return p;
+  }
+  static FASTEMBED_INLINE Pack load(const T* from) {
+    return of(Eigen::internal::ploadu<Native>(from));
+  }
+  /// first, first + 1, first + 2, ...
+  static FASTEMBED_INLINE Pack counting_from(T first) {
+    return of(Eigen::internal::plset<Native>(first));
+  }
+  /// Reads at most `count` values, and puts zeros in the other lanes.
+  static FASTEMBED_INLINE Pack load_first(const T* from, Index count) {
+    if (count >= size) return load(from);
+#if defined(EIGEN_VECTORIZE_AVX512)
+    const unsigned mask = (1u << count) - 1;
+    if constexpr (sizeof(T) == 4) {
+      return of(_mm512_maskz_loadu_ps(__mmask16(mask), from));
+    } else {
+      return of(_mm512_maskz_loadu_pd(__mmask8(mask), from));
+    }
+#else
+    T lanes[size];
+    for (int l = 0; l < size; ++l) lanes[l] = l < count ? from[l] : T(0);
+    return load(lanes);
+#endif
+  }
+
+  FASTEMBED_INLINE void store(T* to) const { Eigen::internal::pstoreu(to, v); }
+  /// Writes at most `count` values.
+  FASTEMBED_INLINE void store_first(T* to, Index count) const {
+    if (count >= size) return store(to);
+#if defined(EIGEN_VECTORIZE_AVX512)
+    const unsigned mask = (1u << count) - 1;
+    if constexpr (sizeof(T) == 4) {
+      _mm512_mask_storeu_ps(to, __mmask16(mask), v);
+    } else {
+      _mm512_mask_storeu_pd(to, __mmask8(mask), v);
+    }
+#else
+    T lanes[size];
+    store(lanes);
+    for (int l = 0; l < size; ++l) {
+      if (l < count) to[l] = lanes[l];
+    }
+#endif
+  }
+
+  FASTEMBED_INLINE T sum() const { return Eigen::internal::predux(v); }
+  FASTEMBED_INLINE T min_lane() const { return Eigen::internal::predux_min(v); }
+  FASTEMBED_INLINE T max_lane() const { return Eigen::internal::predux_max(v); }
+
+#define FASTEMBED_UNARY(name, packet) \
+  friend FASTEMBED_INLINE Pack name(Pack a) { return of(Eigen::internal::packet(a.v)); }
+#define FASTEMBED_BINARY(name, packet)                \
+  friend FASTEMBED_INLINE Pack name(Pack a, Pack b) { \
+    return of(Eigen::internal::packet(a.v, b.v));     \
+  }
+  FASTEMBED_UNARY(operator-, pnegate)
+  FASTEMBED_UNARY(abs, pabs)
+  FASTEMBED_UNARY(sqrt, psqrt)
+  FASTEMBED_UNARY(exp, pexp)
+  FASTEMBED_UNARY(log, plog)
+  FASTEMBED_BINARY(operator+, padd)
+  FASTEMBED_BINARY(operator-, psub)
+  FASTEMBED_BINARY(operator*, pmul)
+  FASTEMBED_BINARY(operator/, pdiv)
+  FASTEMBED_BINARY(min, pmin)
+  FASTEMBED_BINARY(max, pmax)
+  // A comparison sets every bit of the lanes where it holds, so `condition & x` is x or 0.
+  FASTEMBED_BINARY(operator<, pcmp_lt)
+  FASTEMBED_BINARY(operator==, pcmp_eq)
+  FASTEMBED_BINARY(operator&, pand)
+  FASTEMBED_BINARY(operator|, por)
+#undef FASTEMBED_UNARY
+#undef FASTEMBED_BINARY
+
+  FASTEMBED_INLINE Pack& operator+=(Pack b) { return *this = *this + b; }
+  /// a * b + c
+  friend FASTEMBED_INLINE Pack fma(Pack a, Pack b, Pack c) {
+    return of(Eigen::internal::pmadd(a.v, b.v, c.v));
+  }
+  friend FASTEMBED_INLINE Pack select(Pack condition, Pack yes, Pack no) {
+    return of(Eigen::internal::pselect(condition.v, yes.v, no.v));
+  }
+};
+
+using Floats = Pack<float>;
+constexpr int kLanes = Floats::size;
+static_assert(kLanes == 4 || kLanes == 8 || kLanes == 16, "Eigen's vectorization must be on");
+
+/// Calls body(first, lanes) on each register's worth of `count` values. Only the last is partial,
+/// so load_first and store_first cost nothing in the others.
+template <class T, class Body>
+FASTEMBED_INLINE void for_each_pack(Index count, const Body& body) {
+  Index first = 0;
+  for (; first + Pack<T>::size <= count; first += Pack<T>::size) body(first, Pack<T>::size);
+  if (first < count) body(first, count - first);
+}
+
+/// exp(x) for x <= 0, but 0 where that is too small to matter. Subnormal results are very slow.
+template <class T>
+FASTEMBED_INLINE Pack<T> exp_or_zero(Pack<T> x) {
+  const Pack<T> floor(sizeof(T) == 4 ? T(-60) : T(-600));
+  return (floor < x) & exp(max(x, floor));
+}
+
+/// The sum of (a - b)² over `count` values.
+template <class T>
+FASTEMBED_INLINE T squared_distance(const T* a, const T* b, Index count) {
+  using P = Pack<T>;
+  P even(0), odd(0);
+  Index j = 0;
+  for (; j + 2 * P::size <= count; j += 2 * P::size) {
+    const P x = P::load(a + j) - P::load(b + j);
+    const P y = P::load(a + j + P::size) - P::load(b + j + P::size);
+    even = fma(x, x, even);
+    odd = fma(y, y, odd);
+  }
+  for (; j < count; j += P::size) {
+    const P x = P::load_first(a + j, count - j) - P::load_first(b + j, count - j);
+    even = fma(x, x, even);
+  }
+  return (even + odd).sum();
+}
+
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wignored-attributes"
+#endif
+template <class T>
+struct PackSquare {
+  Eigen::internal::PacketBlock<typename Pack<T>::Native, Pack<T>::size> rows;
+};
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+
+/// Transposes a square of Pack<T>::size rows.
+template <class T>
+FASTEMBED_INLINE void transpose_square(const T* from, Index from_step, T* to, Index to_step) {
+  using P = Pack<T>;
+  auto block = decltype(PackSquare<T>::rows)();
+  FASTEMBED_UNROLL
+  for (int r = 0; r < P::size; ++r) block.packet[r] = P::load(from + r * from_step).v;
+  Eigen::internal::ptranspose(block);
+  FASTEMBED_UNROLL
+  for (int r = 0; r < P::size; ++r) P::of(block.packet[r]).store(to + r * to_step);
+}
+
+/// Rounds values that are not negative down, to integers and to floats.
+FASTEMBED_INLINE Floats truncate(Floats x, PointId* whole) {
+  float lanes[kLanes];
+  x.store(lanes);
+  for (int l = 0; l < kLanes; ++l) whole[l] = PointId(lanes[l]);
+  for (int l = 0; l < kLanes; ++l) lanes[l] = float(whole[l]);
+  return Floats::load(lanes);
+}
+
+/// Bit l is set where lane l of a is less than that of b.
+FASTEMBED_INLINE unsigned lanes_less(Floats a, Floats b) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return _mm512_cmp_ps_mask(a.v, b.v, _CMP_LT_OQ);
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return unsigned(_mm256_movemask_ps((a < b).v));
+#elif defined(EIGEN_VECTORIZE_SSE)
+  return unsigned(_mm_movemask_ps((a < b).v));
+#else
+  float left[kLanes], right[kLanes];
+  a.store(left);
+  b.store(right);
+  unsigned mask = 0;
+  for (int l = 0; l < kLanes; ++l) mask |= unsigned(left[l] < right[l]) << l;
+  return mask;
+#endif
+}
+
+FASTEMBED_INLINE int count_lanes(unsigned mask) {
+#if defined(EIGEN_VECTORIZE_AVX)
+  return _mm_popcnt_u32(mask);
+#else
+  return int((0x4332322132212110 >> (4 * mask)) & 15);  // The counts for 4 lanes, one per digit.
+#endif
+}
+
+/// The position of the lowest set bit, of which there must be one.
+FASTEMBED_INLINE int lowest_bit(unsigned mask) {
+#if defined(__GNUC__)
+  return __builtin_ctz(mask);
+#else
+  int position = 0;
+  while (!(mask >> position & 1)) ++position;
+  return position;
+#endif
+}
+
+/// Copies the 4-byte values of the lanes in `mask` to the front of `to`, which may overlap `from`
+/// from below. It may overwrite a whole register's worth there.
+template <class Value>
+FASTEMBED_INLINE void copy_lanes(unsigned mask, const Value* from, Value* to) {
+  static_assert(sizeof(Value) == 4);
+#if defined(EIGEN_VECTORIZE_AVX512)
+  _mm512_storeu_si512(to, _mm512_maskz_compress_epi32(__mmask16(mask), _mm512_loadu_si512(from)));
+#elif defined(EIGEN_VECTORIZE_AVX2)
+  static constexpr auto kSources = [] {
+    std::array<std::uint64_t, 256> sources{};
+    for (unsigned bits = 0; bits < 256; ++bits) {
+      for (unsigned l = 8; l-- > 0;) {
+        if (bits >> l & 1) sources[bits] = sources[bits] << 8 | l;
+      }
+    }
+    return sources;
+  }();
+  const __m256i order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(std::int64_t(kSources[mask])));
+  const __m256i values = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm256_permutevar8x32_epi32(values, order));
+#else
+  for (int l = 0; l < kLanes; ++l) {
+    *to = from[l];
+    to += mask >> l & 1;
+  }
+#endif
+}
+
+/// Fetches one register of interleaved (x, y) pairs by number. Plain loads and blends are faster
+/// than the gather instructions.
+FASTEMBED_INLINE void gather_pairs(const float* pairs, const PointId* ids, Floats& x, Floats& y) {
+#if defined(EIGEN_VECTORIZE_AVX)
+  const auto pair = [&](int l) {
+    double bits;
+    std::memcpy(&bits, pairs + 2 * std::size_t(std::uint32_t(ids[l])), sizeof bits);
+    return _mm256_set1_pd(bits);
+  };
+  const auto four = [&](int l) {
+    return _mm256_castpd_ps(_mm256_blend_pd(_mm256_blend_pd(pair(l), pair(l + 1), 2),
+                                            _mm256_blend_pd(pair(l + 4), pair(l + 5), 8), 12));
+  };
+#if defined(EIGEN_VECTORIZE_AVX512)
+  const auto eight = [&](int l) {
+    return _mm512_castpd_ps(_mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_castps_pd(four(l))),
+                                               _mm256_castps_pd(four(l + 8)), 1));
+  };
+  const __m512 low = eight(0), high = eight(2);
+  x.v = _mm512_shuffle_ps(low, high, 0x88);
+  y.v = _mm512_shuffle_ps(low, high, 0xdd);
+#else
+  const __m256 low = four(0), high = four(2);
+  x.v = _mm256_shuffle_ps(low, high, 0x88);
+  y.v = _mm256_shuffle_ps(low, high, 0xdd);
+#endif
+#else
+  float xs[kLanes], ys[kLanes];
+  for (int l = 0; l < kLanes; ++l) {
+    xs[l] = pairs[2 * Index(ids[l])];
+    ys[l] = pairs[2 * Index(ids[l]) + 1];
+  }
+  x = Floats::load(xs);
+  y = Floats::load(ys);
+#endif
+}
+
+/// For each lane, fetches the four consecutive values at base + Step * ids[lane].
+template <Index Step>
+FASTEMBED_INLINE void gather_quads(const float* base, const PointId* ids, Floats (&out)[4]) {
+  const auto quad = [&](int l) { return base + Step * ids[l]; };
+#if defined(EIGEN_VECTORIZE_AVX)
+  const auto two = [&](int l) {
+    return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(quad(l))),
+                                _mm_loadu_ps(quad(l + 4)), 1);
+  };
+#if defined(EIGEN_VECTORIZE_AVX512)
+#define FASTEMBED_WIDE(name) _mm512_##name
+  const auto row = [&](int l) {
+    return _mm512_insertf32x8(_mm512_castps256_ps512(two(l)), two(l + 8), 1);
+  };
+#else
+#define FASTEMBED_WIDE(name) _mm256_##name
+  const auto row = two;
+#endif
+  const auto a = row(0), b = row(1), c = row(2), d = row(3);
+  const auto ab_low = FASTEMBED_WIDE(unpacklo_ps)(a, b),
+             ab_high = FASTEMBED_WIDE(unpackhi_ps)(a, b);
+  const auto cd_low = FASTEMBED_WIDE(unpacklo_ps)(c, d),
+             cd_high = FASTEMBED_WIDE(unpackhi_ps)(c, d);
+  out[0].v = FASTEMBED_WIDE(shuffle_ps)(ab_low, cd_low, 0x44);
+  out[1].v = FASTEMBED_WIDE(shuffle_ps)(ab_low, cd_low, 0xee);
+  out[2].v = FASTEMBED_WIDE(shuffle_ps)(ab_high, cd_high, 0x44);
+  out[3].v = FASTEMBED_WIDE(shuffle_ps)(ab_high, cd_high, 0xee);
+#undef FASTEMBED_WIDE
+#else
+  auto block = decltype(PackSquare<float>::rows)();
+  for (int l = 0; l < 4; ++l) block.packet[l] = Floats::load(quad(l)).v;
+  Eigen::internal::ptranspose(block);
+  for (int l = 0; l < 4; ++l) out[l].v = block.packet[l];
+#endif
+}
+
+}  // namespace fastembed

@@ -1,0 +1,90 @@
+// The matrix types of the whole library. Rows are samples, and storage is row-major.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace fastembed {
+
+using Index = Eigen::Index;
+
+/// A row number inside a neighbour list or a graph, where memory traffic matters.
+using PointId = std::int32_t;
+
+template <class T>
+using Matrix = Eigen::Matrix<T, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+template <class T>
+using Vector = Eigen::Matrix<T, Eigen::Dynamic, 1>;
+
+/// A read-only window on a row-major matrix, or on a block of one.
+template <class T>
+using View = Eigen::Ref<const Matrix<T>>;
+
+/// A writable window on a row-major matrix, or on a block of one.
+template <class T>
+using Span = Eigen::Ref<Matrix<T>>;
+
+/// A read-only window with any layout: row-major, column-major or transposed.
+template <class T>
+struct Strided {
+  const T* data;
+  Index rows, cols, row_step, col_step;
+
+  Strided(const T* first, Index row_count, Index col_count, Index per_row, Index per_col)
+      : data(first), rows(row_count), cols(col_count), row_step(per_row), col_step(per_col) {}
+
+  template <class Derived>
+  Strided(const Eigen::DenseBase<Derived>& m)
+      : Strided(m.derived().data(), m.rows(), m.cols(), m.derived().rowStride(),
+                m.derived().colStride()) {}
+
+  const T& operator()(Index i, Index j) const { return data[i * row_step + j * col_step]; }
+  Strided transposed() const { return {data, cols, rows, col_step, row_step}; }
+  Strided middle_rows(Index first, Index count) const {
+    return {data + first * row_step, count, cols, row_step, col_step};
+  }
+  Strided middle_cols(Index first, Index count) const {
+    return {data + first * col_step, rows, count, row_step, col_step};
+  }
+};
+
+/// A read-only window on compressed sparse rows. A row holds each column at most once.
+template <class T>
+struct SparseView {
+  Index rows, cols;
+  const std::int64_t* offsets;  ///< Row i is the entries from offsets[i] to offsets[i + 1].
+  const PointId* columns;
+  const T* values;
+};
+
+template <class T>
+constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+
+template <class T>
+constexpr T kInfinity = std::numeric_limits<T>::infinity();
+
+constexpr double kPi = 3.14159265358979323846;
+
+constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index round_up(Index a, Index multiple) { return ceil_div(a, multiple) * multiple; }
+
+template <class T>
+constexpr T square(T x) {
+  return x * x;
+}
+
+/// The power of two that brings `magnitude` near 2^exponent, as far as T can hold such a factor.
+/// Multiplying by it rounds nothing, and keeps squares in range whatever the input's units.
+template <class T>
+T unit_scale(double magnitude, int exponent = 0) {
+  if (!(magnitude > 0)) return 1;
+  constexpr int kLimit = std::numeric_limits<T>::max_exponent - 2;
+  const int found = std::clamp(std::ilogb(magnitude), -2 * kLimit, 2 * kLimit);
+  return std::ldexp(T(1), std::clamp(exponent - found, -kLimit, kLimit));
+}
+
+}  // namespace fastembed

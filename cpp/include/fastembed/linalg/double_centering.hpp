@@ -1,0 +1,48 @@
+// Double centring, which turns inner products about any origin into those about the mean.
+#pragma once
+
+#include "operators.hpp"
+
+namespace fastembed {
+
+/// √W J A Jᵀ √W, where J = I - 1wᵀ / Σw. It keeps a copy of the operator A.
+template <class T>
+Operator<T> double_centered(Operator<T> A, const Vector<double>& weights, const Context& context) {
+  const Vector<T> root = weights.cwiseSqrt().cast<T>(), share = (weights / weights.sum()).cast<T>();
+  return {A.size, [A, root, share, &context](const Matrix<T>& block) {
+            const Vector<T> total = weighted_row_sum(root, block, context);
+            Matrix<T> product(block.rows(), block.cols());
+            for (Index i = 0; i < A.size; ++i)
+              product.row(i) = root[i] * block.row(i) - share[i] * total.transpose();
+            product = A.apply(product);
+            const Vector<T> mean = weighted_row_sum(share, product, context);
+            for (Index i = 0; i < A.size; ++i)
+              product.row(i) = root[i] * (product.row(i) - mean.transpose());
+            return product;
+          }};
+}
+
+/// -½ J (D∘D) J, from unsquared distances.
+template <class T>
+Matrix<T> double_center(Matrix<T> D, const Context& context = Context()) {
+  const Index n = D.rows();
+  const double scale = unit_scale<double>(require_finite<T>(D, "D", context));
+  Vector<double> means(n);
+  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i)
+      means[i] = (scale * D.row(i).template cast<double>()).squaredNorm() / double(n);
+  });
+  const double grand = means.mean();
+  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      for (Index j = 0; j < n; ++j) {
+        D(i, j) = T((means[i] + means[j] - grand - square(scale * D(i, j))) / 2 / scale / scale);
+      }
+    }
+  });
+  require(std::isfinite(largest_magnitude(D.data(), D.size())),
+          "The squared distances are too large for their type. Divide D by a constant.");
+  return D;
+}
+
+}  // namespace fastembed

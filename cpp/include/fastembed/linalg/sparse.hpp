@@ -1,0 +1,99 @@
+// Compressed sparse rows that own their storage, and their product with a block of vectors.
+#pragma once
+
+#include <vector>
+
+#include "products.hpp"
+
+namespace fastembed {
+
+template <class T>
+struct SparseMatrix {
+  Index rows = 0, cols = 0;
+  std::vector<std::int64_t> offsets{0};
+  std::vector<PointId> columns;
+  std::vector<T> values;
+
+  SparseView<T> view() const { return {rows, cols, offsets.data(), columns.data(), values.data()}; }
+};
+
+/// For rows that list their columns in ascending order.
+template <class T>
+T cell_at(const SparseView<T>& A, Index i, Index j) {
+  const PointId *last = A.columns + A.offsets[i + 1],
+                *found = std::lower_bound(A.columns + A.offsets[i], last, j);
+  return found < last && *found == j ? A.values[found - A.columns] : T(0);
+}
+
+template <class T>
+SparseMatrix<T> transpose(const SparseView<T>& A, const Context& context) {
+  const std::size_t entries = std::size_t(A.offsets[A.rows]);
+  SparseMatrix<T> B{A.cols, A.rows, std::vector<std::int64_t>(A.cols + 1, 0),
+                    std::vector<PointId>(entries), std::vector<T>(entries)};
+  for (std::size_t e = 0; e < entries; ++e) ++B.offsets[A.columns[e] + 1];
+  std::partial_sum(B.offsets.begin(), B.offsets.end(), B.offsets.begin());
+  std::vector<std::int64_t> next(B.offsets);
+  for (Index i = 0; i < A.rows; ++i) {
+    for (Index e = A.offsets[i]; e < A.offsets[i + 1]; ++e) {
+      const Index slot = next[A.columns[e]]++;
+      B.columns[slot] = PointId(i);
+      B.values[slot] = A.values[e];
+    }
+    if (i % 1024 == 0) context.poll();
+  }
+  return B;
+}
+
+template <class T>
+Index sparse_chunk(const SparseView<T>& A, Index operations_per_entry) {
+  return chunk_for((1 + A.offsets[A.rows] / std::max<Index>(1, A.rows)) * operations_per_entry);
+}
+
+/// Row i of A times a dense row-major block, written to `out`.
+template <class T>
+FASTEMBED_INLINE void multiply_row(const SparseView<T>& A, Index i, const T* block, Index width,
+                                   T* out) {
+  using P = Pack<T>;
+  // Summing in runs keeps a row of a million floats accurate.
+  constexpr Index kRun = 256;
+  for (Index j = 0; j < width; j += P::size) {
+    P total(0);
+    for (Index run = A.offsets[i]; run < A.offsets[i + 1]; run += kRun) {
+      P sum(0);
+      for (Index e = run, end = std::min<Index>(run + kRun, A.offsets[i + 1]); e < end; ++e) {
+        sum = fma(P(A.values[e]), P::load_first(block + A.columns[e] * width + j, width - j), sum);
+      }
+      total += sum;
+    }
+    total.store_first(out + j, width - j);
+  }
+}
+
+/// A * block - left * rightᵀ, which is how a centred sparse matrix multiplies.
+template <class T>
+Matrix<T> multiply_minus_outer(const SparseView<T>& A, const Matrix<T>& block,
+                               const Vector<T>& left, const Vector<T>& right,
+                               const Context& context) {
+  using P = Pack<T>;
+  const Index width = block.cols();
+  Matrix<T> out = large_matrix<T>(A.rows, width);
+  parallel_for(context, A.rows, sparse_chunk(A, width / 4), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      T* row = out.data() + i * width;
+      multiply_row(A, i, block.data(), width, row);
+      for (Index j = 0; j < width; j += P::size) {
+        fma(P(-left[i]), P::load_first(&right[j], width - j), P::load_first(row + j, width - j))
+            .store_first(row + j, width - j);
+      }
+    }
+  });
+  return out;
+}
+
+template <class T>
+Matrix<T> multiply(const SparseView<T>& A, const Matrix<T>& block, const Context& context) {
+  return multiply_minus_outer<T>(A, block, Vector<T>::Zero(A.rows), Vector<T>::Zero(block.cols()),
+                                 context);
+}
+
+}  // namespace fastembed
