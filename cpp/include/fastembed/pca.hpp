@@ -1,0 +1,168 @@
+// Principal component analysis of dense or sparse rows.
+#pragma once
+
+#include "pca/axes.hpp"
+#include "pca/model.hpp"
+#include "pca/moments.hpp"
+
+namespace fastembed {
+
+struct PcaOptions {
+  /// With none of these three, min(rows, columns) components are kept.
+  std::optional<Index> n_components;
+  std::optional<double> variance_share;  ///< Keep the fewest that explain more than this.
+  bool mle = false;                      ///< Keep as many as Minka's evidence prefers.
+  bool scale = false;                    ///< Divide each column by its standard deviation.
+  EigenOptions solver;
+};
+
+struct PcaResult {
+  PcaModel model;
+  /// Set when the fit formed the covariance matrix anyway, so that more rows can be merged in.
+  std::optional<Moments> moments;
+};
+
+namespace detail {
+
+/// The part of a fit that does not depend on how the data is stored.
+class PcaPlan {
+ public:
+  PcaPlan(const Columns& columns, Index most, double epsilon, const PcaOptions& options)
+      : columns_(columns), options_(options), most_(most), epsilon_(epsilon) {
+    const Index count = options.n_components.value_or(most);
+    require(count >= 1 && count <= most, "n_components=", count, " must be between 1 and ",
+            "min(n_samples, n_features)=", most, ".");
+    const double share = options.variance_share.value_or(0.5);
+    require(share > 0 && share < 1, "A variance share must lie between 0 and 1, but is ", share,
+            ".");
+    scale_ = Vector<double>::Ones(columns.mean.size());
+    const double root_freedom = std::sqrt(columns.size.degrees_of_freedom());
+    for (Index j = 0; options.scale && j < scale_.size(); ++j) {
+      if (columns.spread[j] > 0) scale_[j] = columns.spread[j] / root_freedom;
+    }
+    // Z is scaled so that its longest column has a length near 1.
+    const double unit = unit_scale<double>(columns.spread.cwiseQuotient(scale_).maxCoeff());
+    to_deviation_ = 1 / (unit * root_freedom);
+    factor = (columns.spread.array() > 0).select(unit * scale_.cwiseInverse(), 0);
+    lengths = columns.spread.cwiseProduct(factor);
+    rank_bound_ = std::min<Index>(columns.size.rows - 1, (lengths.array() > 0).count());
+    wanted = {std::min(count, rank_bound_),
+              options.variance_share ? share * lengths.squaredNorm() : kInfinity<double>};
+  }
+
+  /// Whether the whole spectrum is wanted.
+  bool complete() const { return wanted.count == rank_bound_ && !options_.variance_share; }
+
+  PcaModel model(const Axes& axes) const {
+    const Index d = scale_.size();
+    std::vector<Index> real;
+    const Vector<double> rounding = input_rounding();
+    for (Index k = 0; k < axes.values.size(); ++k) {
+      if (axes.values[k] > axes.vectors.col(k).cwiseAbs2().dot(rounding)) real.push_back(k);
+    }
+    Vector<double> values = Vector<double>::Zero(most_);
+    for (std::size_t k = 0; k < real.size(); ++k) values[k] = axes.values[real[k]];
+    const Index count = options_.mle ? most_likely_rank(values, double(columns_.size.rows))
+                        : options_.variance_share ? std::max<Index>(1, Index(real.size()))
+                                                  : options_.n_components.value_or(most_);
+    Matrix<double> vectors = Matrix<double>::Zero(d, count);
+    for (Index k = 0; k < std::min(count, Index(real.size())); ++k) {
+      vectors.col(k) = (lengths.array() > 0).select(axes.vectors.col(real[k]), 0);
+    }
+    fix_signs(vectors, epsilon_);
+
+    const double total = lengths.squaredNorm();
+    const bool all_known = axes.values.size() == rank_bound_ || values[count - 1] == 0;
+    const double left =
+        all_known ? values.tail(most_ - count).sum() : std::max(0.0, total - values.sum());
+    const Index others = std::min(d, columns_.size.rows) - count;
+    return {columns_.mean,
+            scale_,
+            vectors.transpose(),
+            to_deviation_ * values.head(count).cwiseSqrt(),
+            values.head(count) / (total > 0 ? total : 1),
+            others > 0 ? to_deviation_ * std::sqrt(left / double(others)) : 0,
+            columns_.size.degrees_of_freedom(),
+            axes.convergence};
+  }
+
+  Vector<double> factor, lengths;  ///< Of the columns of Z.
+  AxesWanted wanted;
+
+ private:
+  /// A bound on what the rounding of the input alone adds to an eigenvalue along each column.
+  /// Noise reaches (1 + √(d/n))² times its variance (Marchenko and Pastur).
+  Vector<double> input_rounding() const {
+    const double edge = 1 + std::sqrt(double(scale_.size()) / double(columns_.size.rows));
+    const Vector<double> offsets = epsilon_ * columns_.mean.cwiseProduct(factor);
+    return square(edge / 2) *
+           (columns_.size.weight * offsets.cwiseAbs2() + (epsilon_ * lengths).cwiseAbs2());
+  }
+
+  const Columns& columns_;
+  const PcaOptions& options_;
+  Index most_, rank_bound_;
+  double epsilon_, to_deviation_;
+  Vector<double> scale_;
+};
+
+}  // namespace detail
+
+/// PCA of a Strided or a SparseView, which is not copied. No weights stands for equal ones.
+template <template <class> class Data, class T>
+PcaResult pca(const Data<T>& X, const PcaOptions& options = {}, const Vector<double>& weights = {},
+              const Context& context = Context()) {
+  context.begin_stage("components");
+  require(!options.mle || X.rows >= X.cols,
+          "n_components='mle' is only supported if n_samples >= n_features. Give a count instead.");
+  const Columns columns = describe_columns(X, weights, context);
+  const detail::PcaPlan plan(columns, std::min(X.rows, X.cols), kEpsilon<T>, options);
+  const Centering centering{columns.mean, plan.factor, weights};
+
+  Axes axes;
+  bool solved = plan.wanted.count == 0;
+  // Small problems go straight to double, and so do factors that T cannot hold.
+  if (!solved && !plan.complete() && X.rows * X.cols > 100'000 &&
+      plan.factor.maxCoeff() < std::numeric_limits<T>::max()) {
+    const auto Z = center<T>(X, centering, context);
+    axes = gram_axes(Z, plan.wanted, options.solver, context);
+    solved = axes.values.minCoeff() > kResolved<T> * axes.values[0];
+    if (solved) to_column_space(axes, Z);
+  }
+  if (!solved) {
+    const auto Z = center<double>(X, centering, context);
+    EigenOptions tight = options.solver;
+    tight.tolerance = 1e-13;  // An error in a large axis would pass for a small one.
+    axes = gram_axes(Z, plan.wanted, tight, context);
+    refine_small_axes(axes, Z, tight, context);
+    to_column_space(axes, Z);
+  }
+  PcaResult result{plan.model(axes), {}};
+  if (plan.wanted.count == 0 && dense_is_cheaper(X.cols, 0)) axes.gram.setZero(X.cols, X.cols);
+  if (axes.gram.size() > 0) {
+    result.moments = {
+        columns, detail::scale_both_sides(std::move(axes.gram), detail::reciprocals(plan.lengths)),
+        kEpsilon<T>};
+  }
+  context.end_stage();
+  return result;
+}
+
+/// PCA of the rows that the moments describe. Without the rows there is no second pass, so an axis
+/// with less than about 1e-14 of the largest variance counts as null.
+inline PcaModel pca(const Moments& moments, PcaOptions options = {},
+                    const Context& context = Context()) {
+  const Index d = moments.columns.mean.size();
+  const bool counted = options.n_components.has_value() || options.mle;
+  const detail::PcaPlan plan(moments.columns, counted ? d : std::min(d, moments.columns.size.rows),
+                             moments.epsilon, options);
+  if (plan.wanted.count == 0) return plan.model({});
+  options.solver.tolerance = 1e-13;
+  Axes axes = axes_of_gram(detail::scale_both_sides(moments.correlation, plan.lengths), plan.wanted,
+                           options.solver, context);
+  const double null = 16 * std::sqrt(double(d)) * kEpsilon<double> * axes.values[0];
+  axes.values = (axes.values.array() > null).select(axes.values, 0);
+  return plan.model(axes);
+}
+
+}  // namespace fastembed

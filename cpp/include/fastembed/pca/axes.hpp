@@ -1,0 +1,129 @@
+// The principal axes of a centred matrix, as accurate as its SVD.
+//
+// A Gram matrix squares the condition number. So when a wanted eigenvalue is too small to trust,
+// the large ones are projected out of the data and the rest is solved again.
+#pragma once
+
+#include "centered.hpp"
+#include "rank.hpp"
+
+namespace fastembed {
+
+struct Axes {
+  Vector<double> values;  ///< Eigenvalues of ZᵀZ, in descending order.
+  Matrix<double> vectors;
+  Convergence convergence;
+  Matrix<double> gram;  ///< Empty unless it was formed.
+};
+
+/// At most `count` axes, and no more than it takes for their values to exceed `enough`.
+struct AxesWanted {
+  Index count;
+  double enough = kInfinity<double>;
+};
+
+/// Below this share of the largest eigenvalue, a Gram matrix in T has too few correct digits.
+template <class T>
+constexpr double kResolved = sizeof(T) == 4 ? 1e-4 : 1e-6;
+
+/// Below this share, an eigenvalue is rounding error even after deflation.
+constexpr double kNullShare = 1e-23;
+
+namespace detail {
+
+/// solve(k) gives the top k pairs, and is called with a growing k until there are enough.
+template <class Solve>
+Axes solve_until_enough(AxesWanted wanted, const Solve& solve) {
+  Index count = std::isfinite(wanted.enough) ? std::min<Index>(wanted.count, 32) : wanted.count;
+  for (;; count = std::min(wanted.count, 3 * count)) {
+    const auto pairs = solve(count);
+    const Index kept = count_reaching(pairs.values, wanted.enough);
+    if (kept < count || count == wanted.count) {
+      return {pairs.values.head(kept),
+              pairs.vectors.leftCols(kept).template cast<double>(),
+              pairs.convergence,
+              {}};
+    }
+  }
+}
+
+}  // namespace detail
+
+inline Axes axes_of_gram(Matrix<double> gram, AxesWanted wanted, const EigenOptions& options,
+                         const Context& context) {
+  Axes axes;
+  if (dense_is_cheaper(gram.rows(), wanted.count)) {
+    const DenseEigen solver(gram, context);
+    const Index kept = count_reaching(solver.values().head(wanted.count), wanted.enough);
+    axes.values = solver.values().head(kept);
+    axes.vectors = solver.vectors(kept, context);
+  } else {
+    axes = detail::solve_until_enough(wanted, [&](Index count) {
+      return top_eigenpairs(matrix_operator<double>(gram, 1, context), count, options, context);
+    });
+  }
+  axes.gram = std::move(gram);
+  return axes;
+}
+
+/// Eigenvectors of the smaller Gram matrix, in one pass at the precision T.
+template <class T>
+Axes gram_axes(const Centered<T>& Z, AxesWanted wanted, const EigenOptions& options,
+               const Context& context) {
+  if (Z.gram_is_cheaper(std::isfinite(wanted.enough) ? 32 : wanted.count)) {
+    return axes_of_gram(Z.gram(), wanted, options, context);
+  }
+  return detail::solve_until_enough(wanted, [&](Index count) {
+    return top_eigenpairs(Z.gram_operator(), count, options, context);
+  });
+}
+
+/// Solves again for the axes that are not resolved, and drops those that turn out to be null.
+inline void refine_small_axes(Axes& axes, const Centered<double>& Z, EigenOptions options,
+                              const Context& context) {
+  const double null = kNullShare * axes.values[0];
+  options.noise = null / 100;
+  Index done = 0;
+  while (done < axes.values.size() && axes.values[done] > null) {
+    const double floor = std::max(null, kResolved<double> * axes.values[done]);
+    while (done < axes.values.size() && axes.values[done] > floor) ++done;
+    const Index rest = axes.values.size() - done;
+    if (rest == 0) break;
+    const Strided<double> known = axes.vectors.leftCols(done);
+    const auto deflate = [&](Matrix<double> block) {
+      for (int pass = 0; pass < 2; ++pass) {
+        const Matrix<double> along = inner_products<double>(known, block, context);
+        multiply_into<double>(block, known, along, Update::kSubtract, context);
+      }
+      return block;
+    };
+    const Operator<double> remainder{Z.side(), [&](const Matrix<double>& block) {
+                                       return deflate(Z.gram_times(deflate(block)));
+                                     }};
+    const Eigenpairs<double> pairs = top_eigenpairs(remainder, rest, options, context);
+    axes.values.tail(rest) = pairs.values.cwiseMin(axes.values[done - 1]);
+    axes.vectors.rightCols(rest) = deflate(pairs.vectors);
+    axes.convergence += pairs.convergence;
+  }
+  axes.values.conservativeResize(done);
+  axes.vectors.conservativeResize(Eigen::NoChange, done);
+}
+
+/// Turns eigenvectors of ZZᵀ into those of ZᵀZ.
+template <class T>
+void to_column_space(Axes& axes, const Centered<T>& Z) {
+  if (!Z.wide()) return;
+  axes.gram.resize(0, 0);
+  Matrix<double> rows =
+      Z.transposed_times(axes.vectors.cast<T>()).transpose().template cast<double>();
+  for (Index k = 0; k < rows.rows(); ++k) {
+    // Rounding tilts a small axis towards the large ones.
+    for (Index j = 0; j < k && axes.values[k] < 1e-3 * axes.values[j]; ++j) {
+      rows.row(k) -= rows.row(k).dot(rows.row(j)) * rows.row(j);
+    }
+    rows.row(k).normalize();
+  }
+  axes.vectors = rows.transpose();
+}
+
+}  // namespace fastembed

@@ -1,0 +1,70 @@
+// All that PCA needs to know about a set of rows, in a form that can be merged exactly.
+#pragma once
+
+#include "centered.hpp"
+#include "columns.hpp"
+
+namespace fastembed {
+
+struct Moments {
+  Columns columns;
+  /// Correlations, unlike covariances, are in range whatever the columns' units.
+  Matrix<double> correlation;
+  double epsilon = 0;  ///< The relative rounding of the input's type.
+};
+
+namespace detail {
+
+/// 1 / x, or 0 where x is 0.
+inline Vector<double> reciprocals(const Vector<double>& x) {
+  return x.unaryExpr([](double value) { return value > 0 ? 1 / value : 0.0; });
+}
+
+inline Matrix<double> scale_both_sides(Matrix<double> A, const Vector<double>& factors) {
+  for (Index i = 0; i < A.rows(); ++i) A.row(i).array() *= factors[i] * factors.transpose().array();
+  return A;
+}
+
+}  // namespace detail
+
+/// X is a Strided or a SparseView. No weights stands for equal ones.
+template <template <class> class Data, class T>
+Moments moments_of(const Data<T>& X, const Vector<double>& weights = {},
+                   const Context& context = Context()) {
+  require_memory(DenseEigen::bytes_needed(X.cols),
+                 message("Keeping the moments of ", X.cols, " columns"),
+                 "Fit all rows at once instead.");
+  Moments moments{describe_columns(X, weights, context), {}, kEpsilon<T>};
+  const auto Z = center<double>(
+      X, {moments.columns.mean, detail::reciprocals(moments.columns.spread), weights}, context);
+  moments.correlation =
+      Z.wide() ? to_matrix<double>(
+                     {X.cols, [&](const auto& V) { return Z.transposed_times(Z.times(V)); }})
+               : Z.gram();
+  return moments;
+}
+
+/// The moments of both sets of rows together (Chan, Golub and LeVeque 1979).
+inline Moments merge(const Moments& a, const Moments& b) {
+  require(a.columns.mean.size() == b.columns.mean.size(), "Cannot merge moments of ",
+          a.columns.mean.size(), " and ", b.columns.mean.size(), " columns.");
+  const SampleSize &m = a.columns.size, &n = b.columns.size;
+  const SampleSize size{m.rows + n.rows, m.weight + n.weight, m.squared_weight + n.squared_weight};
+  const Vector<double> step = b.columns.mean - a.columns.mean;
+  Vector<double> between = std::sqrt(m.weight * n.weight / size.weight) * step;
+  Vector<double> spread(step.size());
+  for (Index j = 0; j < step.size(); ++j) {
+    spread[j] = std::hypot(std::hypot(a.columns.spread[j], b.columns.spread[j]), between[j]);
+  }
+  const Vector<double> inverse = detail::reciprocals(spread);
+  between.array() *= inverse.array();
+  Matrix<double> correlation =
+      detail::scale_both_sides(a.correlation, a.columns.spread.cwiseProduct(inverse)) +
+      detail::scale_both_sides(b.correlation, b.columns.spread.cwiseProduct(inverse));
+  for (Index i = 0; i < step.size(); ++i) correlation.row(i) += between[i] * between.transpose();
+  return {{size, a.columns.mean + n.weight / size.weight * step, spread},
+          std::move(correlation),
+          std::max(a.epsilon, b.epsilon)};
+}
+
+}  // namespace fastembed
