@@ -1,0 +1,49 @@
+// The smallest additive constants that make dissimilarities Euclidean (Gower and Legendre 1986).
+#pragma once
+
+#include "solve.hpp"
+
+namespace fastembed {
+
+enum class Correction {
+  kNone,
+  kLingoes,   ///< d² + 2c
+  kCailliez,  ///< d + c
+};
+
+/// Sets the rule's constant for the correction.
+template <class T>
+Convergence find_correction(const UpperTiles<T>& tiles, Correction correction,
+                            InnerProductRule& rule, const EigenOptions& options,
+                            const Context& context) {
+  const Vector<double> ones = Vector<double>::Ones(tiles.size());
+  const auto centered = [&](const InnerProductRule& at) {
+    return double_centered(inner_product_operator(tiles, at, context), ones, context);
+  };
+  Convergence convergence;
+  // The iteration converges quadratically, so it never comes near this.
+  constexpr int kMostRounds = 50;
+  for (int round = 0; round < kMostRounds && correction != Correction::kNone; ++round) {
+    const Eigenpairs<T> lowest =
+        most_negative_eigenpair(centered(rule), 16 * kEpsilon<T>, options, context);
+    convergence += lowest.convergence;
+    const double value = lowest.values[0];
+    if (correction == Correction::kLingoes) rule.lingoes = std::abs(value);
+    if (correction == Correction::kLingoes || value == 0) break;
+    // Along the worst direction v, vᵀB(c + h)v = value + slope h + h²/2. Its root is still a lower
+    // bound for the constant, and a much closer one.
+    InnerProductRule ahead = rule;
+    ahead.cailliez += 1;
+    const double slope =
+        inner_products<T>(lowest.vectors, centered(ahead).apply(lowest.vectors), context)(0, 0) -
+        value - 0.5;
+    const double root = std::sqrt(square(slope) - 2 * value),
+                 step = slope > 0 ? -2 * value / (slope + root) : root - slope;
+    rule.cailliez += step;
+    if (step < std::sqrt(kEpsilon<T>) * rule.cailliez) break;
+    convergence.converged &= round + 1 < kMostRounds;
+  }
+  return convergence;
+}
+
+}  // namespace fastembed

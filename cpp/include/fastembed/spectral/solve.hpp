@@ -1,0 +1,120 @@
+// The eigenproblem behind kernel PCA and classical MDS.
+#pragma once
+
+#include "../linalg/double_centering.hpp"
+#include "../linalg/eigensolver.hpp"
+#include "../pairwise/symmetric.hpp"
+#include "model.hpp"
+
+namespace fastembed {
+
+template <class T>
+struct SpectralResult {
+  Matrix<T> map;               ///< An axis whose eigenvalue is not positive is zero.
+  Vector<double> eigenvalues;  ///< Those within rounding of 0 are exactly 0.
+  /// Each eigenvalue over the sum of all, negative ones included, which is the total inertia.
+  Vector<double> explained_ratio;
+  SpectralModel model;
+  Convergence convergence;
+};
+
+/// A rule whose scale brings the values near 1, judged from the first band that is not all zero.
+template <class T>
+InnerProductRule scaled_rule(const UpperTiles<T>& tiles, bool from_distance) {
+  T largest = 0;
+  Matrix<T> buffer;
+  for (Index row = 0; row < tiles.size() && largest == 0; row += kTileHeight) {
+    tiles.for_each_in_band(row, buffer, [&](Index, Strided<T> tile) {
+      for (Index i = 0; i < tile.rows; ++i)
+        largest = std::max(largest, largest_magnitude(&tile(i, 0), tile.cols));
+    });
+  }
+  return {from_distance, unit_scale<T>(largest)};
+}
+
+template <class T>
+Operator<T> inner_product_operator(const UpperTiles<T>& tiles, InnerProductRule rule,
+                                   const Context& context) {
+  return symmetric_operator(
+      tiles,
+      [rule](Strided<T> raw, Span<T> tile, Index row, Index col) {
+        rule.convert(raw, tile, false);
+        if (rule.from_distance && row == col) tile.diagonal().setZero();
+      },
+      context);
+}
+
+/// The most negative eigenvalue of A with its vector, or a value of 0 if there is none beyond
+/// `rounding` times the norm.
+template <class T>
+Eigenpairs<T> most_negative_eigenpair(const Operator<T>& A, double rounding, EigenOptions options,
+                                      const Context& context) {
+  const Operator<T> negated{A.size,
+                            [&](const Matrix<T>& block) { return Matrix<T>(-A.apply(block)); }};
+  // Eigenvalues crowd near 0 in a semidefinite matrix, so only a negative one is worth refining.
+  options.tolerance = 1e-4;
+  Eigenpairs<T> pair = top_eigenpairs(negated, 1, options, context);
+  if (sizeof(T) == 8 && pair.convergence.iterations > 0 && pair.values[0] > rounding * pair.norm) {
+    options.tolerance = 1e-6;
+    pair = top_eigenpairs(negated, 1, options, context);
+  }
+  pair.values[0] = pair.values[0] > rounding * pair.norm ? -pair.values[0] : 0;
+  return pair;
+}
+
+/// The top `count` axes of the doubly centred inner products. No weights stands for equal ones.
+template <class T>
+SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule rule, double unit,
+                                 Index count, Vector<double> weights, EigenOptions options,
+                                 const Context& context) {
+  const Index n = tiles.size(), solved = std::min(count, n);
+  require(count >= 1, "n_components must be at least 1, but is ", count, ".");
+  require_row_weights(weights, n);
+  if (weights.size() == 0) weights.setOnes(n);
+  const double weight_unit = weights.maxCoeff();
+  weights /= weight_unit;
+  const Operator<T> products = inner_product_operator(tiles, rule, context);
+  const Vector<double> means =
+      products.apply((weights / weights.sum()).cast<T>()).template cast<double>();
+  // Centring cancels a part of about this norm, and leaves its rounding behind.
+  const double cancelled = weights.dot(means.cwiseAbs());
+  options.noise = kEpsilon<T> * cancelled;
+  const Eigenpairs<T> pairs =
+      top_eigenpairs(double_centered(products, weights, context), solved, options, context);
+  const double null = 8 * kEpsilon<T> * (pairs.norm + cancelled);
+
+  SpectralResult<T> result{
+      Matrix<T>::Zero(n, count),
+      Vector<double>::Zero(count),
+      Vector<double>::Zero(count),
+      {rule, means, Matrix<double>::Zero(n, count), Vector<double>::Zero(count),
+       rule.from_distance ? 1 / rule.scale : unit / std::sqrt(rule.scale)},
+      pairs.convergence};
+  SpectralModel& model = result.model;
+  const Vector<double> root = weights.cwiseSqrt();
+  // The diagonal is 0 for distances. For kernels, no share is reported.
+  const double inertia = rule.from_distance ? -weights.dot(means) : 0;
+  Matrix<double> map = Matrix<double>::Zero(n, count);
+  for (Index k = 0; k < solved; ++k) {
+    const double value = pairs.values[k];
+    if (std::abs(value) <= null) continue;
+    result.eigenvalues[k] = value * weight_unit * model.unit * model.unit;
+    if (inertia > 0) result.explained_ratio[k] = value / inertia;
+    if (value < 0) continue;
+    Vector<double> vector = pairs.vectors.col(k).template cast<double>();
+    vector -= root.dot(vector) / weights.sum() * root;
+    model.projection.col(k) = root.cwiseProduct(vector) / std::sqrt(value);
+    map.col(k) = std::sqrt(value) * vector.cwiseQuotient(root);
+  }
+  if (weights.minCoeff() < 1e-2) {
+    // Dividing by a small weight magnifies errors, so such points are projected like new ones.
+    map = products.apply(model.projection.cast<T>()).template cast<double>();
+    map.rowwise() -= weighted_row_sum<double>(means, model.projection, context).transpose();
+  }
+  const Vector<double> signs = axis_signs<double>(map, kEpsilon<T>);
+  model.projection = model.projection * signs.asDiagonal();
+  result.map = (model.unit * map * signs.asDiagonal()).template cast<T>();
+  return result;
+}
+
+}  // namespace fastembed
