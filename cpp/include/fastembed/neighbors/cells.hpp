@@ -1,0 +1,155 @@
+// A partition of space into the cells of k-means centroids, numbered so that near cells are close.
+#pragma once
+
+#include <numeric>
+#include <vector>
+
+#include "../core/random.hpp"
+#include "../linalg/products.hpp"
+
+namespace fastembed {
+
+/// A robust centre: each column's median over a sample of the rows.
+template <class T>
+Vector<T> sample_medians(const View<T>& X) {
+  const Index count = std::min<Index>(X.rows(), 101);
+  Vector<T> medians(X.cols());
+  std::vector<T> column(count);
+  for (Index j = 0; j < X.cols(); ++j) {
+    for (Index i = 0; i < count; ++i) column[i] = X(i * X.rows() / count, j);
+    std::nth_element(column.begin(), column.begin() + count / 2, column.end());
+    medians[j] = column[count / 2];
+  }
+  return medians;
+}
+
+template <class T>
+class Cells {
+ public:
+  /// Coordinates are multiplied by `scale` throughout.
+  Cells(const View<T>& X, T scale, Index count, Random& random, const Context& context)
+      : scale_(scale), origin_(scale * sample_medians(X)) {
+    // The partition only steers the search, so a few rounds on a sample are enough.
+    constexpr Index kRowsPerCell = 24, kRounds = 4;
+    const std::vector<Index> sample = random.sample(X.rows(), kRowsPerCell * count);
+    centroids_.resize(count, X.cols());
+    const std::vector<Index> seeds = random.sample(Index(sample.size()), count);
+    for (Index c = 0; c < count; ++c) center(X.row(sample[seeds[c]]).data(), &centroids_(c, 0));
+    for (int round = 0; round < kRounds; ++round) {
+      move_centroids(X, sample, assign(X, &sample, context), context);
+    }
+    std::vector<Index> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    arrange(order.begin(), order.end());
+    centroids_ = take_rows<float>(centroids_, order);
+  }
+
+  Index count() const { return centroids_.rows(); }
+
+  /// Relative to the origin, since far from it a float cannot tell near points apart.
+  const Matrix<float>& centroids() const { return centroids_; }
+  const Vector<T>& origin() const { return origin_; }
+
+  void center(const T* row, float* out) const {
+    for (Index j = 0; j < origin_.size(); ++j) out[j] = float(scale_ * row[j] - origin_[j]);
+  }
+
+  /// The cell of each row of X, or of those listed.
+  std::vector<PointId> assign(const View<T>& X, const std::vector<Index>* rows,
+                              const Context& context) const {
+    std::vector<PointId> cells(rows ? rows->size() : X.rows());
+    const Matrix<float> doubled = -2 * centroids_;
+    const Panels<float> panels(doubled.transpose());
+    Vector<float> norms = Vector<float>::Constant(round_up(count(), kLanes), kInfinity<float>);
+    norms.head(count()) = centroids_.rowwise().squaredNorm();
+    struct Scratch {
+      Matrix<float> points, products;
+    };
+    constexpr Index kBatch = 48;
+    parallel_for(
+        context, Index(cells.size()), kBatch,
+        [&] {
+          return Scratch{Matrix<float>::Zero(kBatch, X.cols()),
+                         Matrix<float>::Zero(kBatch, norms.size())};
+        },
+        [&](Index begin, Index end, Scratch& scratch) {
+          for (Index i = begin; i < end; ++i)
+            center(X.row(rows ? (*rows)[i] : i).data(), &scratch.points(i - begin, 0));
+          multiply_into<float>(scratch.products, scratch.points, panels);
+          for (Index i = begin; i < end; ++i) {
+            Floats best(kInfinity<float>), where(0);
+            for (Index c = 0; c < norms.size(); c += kLanes) {
+              const Floats value =
+                  Floats::load(&scratch.products(i - begin, c)) + Floats::load(&norms[c]);
+              where = select(value < best, Floats::counting_from(float(c)), where);
+              best = min(best, value);
+            }
+            cells[i] =
+                PointId(select(best == Floats(best.min_lane()), where, Floats(float(count() - 1)))
+                            .min_lane());
+          }
+        });
+    return cells;
+  }
+
+ private:
+  void move_centroids(const View<T>& X, const std::vector<Index>& sample,
+                      const std::vector<PointId>& cells, const Context& context) {
+    parallel_for(
+        context, count(), ceil_div(count(), thread_count(context)), [&](Index begin, Index end) {
+          Matrix<float> sums = Matrix<float>::Zero(end - begin, X.cols()), point(1, X.cols());
+          std::vector<float> sizes(end - begin, 0);
+          for (std::size_t i = 0; i < sample.size(); ++i) {
+            if (cells[i] < begin || cells[i] >= end) continue;
+            center(X.row(sample[i]).data(), point.data());
+            sums.row(cells[i] - begin) += point;
+            ++sizes[cells[i] - begin];
+          }
+          for (Index c = begin; c < end; ++c) {
+            if (sizes[c - begin] > 0) centroids_.row(c) = sums.row(c - begin) / sizes[c - begin];
+          }
+        });
+  }
+
+  /// Orders cells by halving them again and again between two that are far apart.
+  void arrange(std::vector<Index>::iterator first, std::vector<Index>::iterator last) const {
+    if (last - first <= 2) return;
+    const auto distance = [&](Index a, Index b) {
+      return squared_distance(&centroids_(a, 0), &centroids_(b, 0), centroids_.cols());
+    };
+    const auto farthest_from = [&](Index a) {
+      return *std::max_element(first, last,
+                               [&](Index b, Index c) { return distance(a, b) < distance(a, c); });
+    };
+    const Index end = farthest_from(*first), start = farthest_from(end);
+    std::vector<std::pair<float, Index>> along;
+    for (auto c = first; c != last; ++c)
+      along.emplace_back(distance(*c, start) - distance(*c, end), *c);
+    std::sort(along.begin(), along.end());
+    std::transform(along.begin(), along.end(), first,
+                   [](const auto& entry) { return entry.second; });
+    arrange(first, first + (last - first) / 2);
+    arrange(first + (last - first) / 2, last);
+  }
+
+  T scale_;
+  Vector<T> origin_;
+  Matrix<float> centroids_;
+};
+
+/// Items listed group by group, each group in ascending order.
+struct Groups {
+  std::vector<Index> offsets;
+  std::vector<PointId> items;
+
+  Groups() = default;
+  Groups(const std::vector<PointId>& group_of, Index count)
+      : offsets(count + 1, 0), items(group_of.size()) {
+    for (const PointId group : group_of) ++offsets[group + 1];
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    std::vector<Index> next(offsets);
+    for (std::size_t i = 0; i < group_of.size(); ++i) items[next[group_of[i]]++] = PointId(i);
+  }
+};
+
+}  // namespace fastembed

@@ -1,0 +1,35 @@
+// The result of a neighbour search.
+#pragma once
+
+#include <vector>
+
+#include "../core/memory.hpp"
+
+namespace fastembed {
+
+template <class T>
+struct Neighbors {
+  Matrix<PointId> indices;  ///< One row per point, nearest first.
+  Matrix<T> distances;      ///< Unsquared. Infinity marks a slot without a neighbour.
+  /// Every point once, with near points close together. Empty where no such order is known.
+  std::vector<PointId> order;
+  double recall = 1;  ///< As measured on a sample, for an approximate search.
+
+  Neighbors() = default;
+  Neighbors(Index rows, Index k) {
+    require(rows <= std::numeric_limits<PointId>::max() / 4,
+            "At most 536,870,911 rows are supported.");
+    require_memory(double(rows) * double(k) * (4 + sizeof(T)),
+                   message("Listing ", k, " neighbours of ", rows, " rows"),
+                   "Ask for fewer neighbours, or lower the perplexity.");
+    indices = large_matrix<PointId>(rows, k);
+    distances = large_matrix<T>(rows, k);
+  }
+};
+
+inline void require_neighbor_count(Index k, Index available) {
+  require(k >= 1 && k <= available, "The number of neighbours must be between 1 and ", available,
+          " for this data, but is ", k, ".");
+}
+
+}  // namespace fastembed

@@ -1,0 +1,4 @@
+// Scores of a map. The data comes first, and the map second.
+#pragma once
+
+#include "quality/neighborhoods.hpp"

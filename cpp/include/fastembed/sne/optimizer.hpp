@@ -1,0 +1,75 @@
+// Gradient descent with momentum and a gain per coordinate (Jacobs 1988).
+#pragma once
+
+#include "layout.hpp"
+#include "schedule.hpp"
+
+namespace fastembed {
+
+class Objective {
+ public:
+  virtual ~Objective() = default;
+  virtual void begin_phase(const Phase& phase) = 0;
+  /// A quarter of the gradient of the cost, or for SNE of the cost per point.
+  virtual void gradient(const Layout& y, Layout& out) = 0;
+  /// Without exaggeration, and with every edge.
+  virtual double cost(const Layout& y) = 0;
+};
+
+class Optimizer {
+ public:
+  Optimizer(Index dimensions, Index points, float longest_step)
+      : velocity_(Layout::Zero(dimensions, points)),
+        gains_(Layout::Ones(dimensions, points)),
+        longest_step_(longest_step) {}
+
+  void step(Layout& y, const Layout& gradient, const Phase& phase, const Context& context) {
+    parallel_for(context, y.cols(), kPointChunk, [&](Index begin, Index end) {
+      const Floats rate(phase.rate), momentum(phase.momentum), zero(0), longest(longest_step_);
+      for_each_pack<float>(end - begin, [&](Index offset, Index count) {
+        const Index i = begin + offset;
+        const auto at = [&](const Layout& m, Index a) {
+          return Floats::load_first(&m(a, i), count);
+        };
+        Floats squared_length(0);
+        for (Index a = 0; a < y.rows(); ++a) {
+          const Floats push = rate * at(gradient, a), before = at(velocity_, a);
+          // A gain grows while its coordinate keeps moving downhill, and shrinks when it
+          // overshoots.
+          const Floats gain = select(push * before < zero, at(gains_, a) + Floats(0.2f),
+                                     fma(at(gains_, a), Floats(0.8f), Floats(0.01f)));
+          const Floats velocity = momentum * before - gain * push;
+          gain.store_first(&gains_(a, i), count);
+          velocity.store_first(&velocity_(a, i), count);
+          squared_length = fma(velocity, velocity, squared_length);
+        }
+        const Floats shrink = longest / max(sqrt(squared_length), longest);
+        for (Index a = 0; a < y.rows(); ++a) {
+          const Floats velocity = shrink * at(velocity_, a);
+          velocity.store_first(&velocity_(a, i), count);
+          (at(y, a) + velocity).store_first(&y(a, i), count);
+        }
+      });
+    });
+  }
+
+  /// Exaggeration shrinks a map that has no clusters without end. While it is tiny all forces are
+  /// linear, so moving and enlarging it changes nothing, and keeps its points distinct as floats.
+  void keep_resolved(Layout& y) {
+    constexpr float kTiny = 1e-4f;
+    if (std::abs(y(0, 0) - y(0, y.cols() - 1)) > kTiny) return;
+    for (Index a = 0; a < y.rows(); ++a) {
+      const float low = y.row(a).minCoeff(), high = y.row(a).maxCoeff();
+      if (high - low >= kTiny || high == low) continue;
+      const float factor = std::min(2 * kTiny / (high - low), 1e20f);
+      y.row(a) = (y.row(a).array() - (low + high) / 2) * factor;
+      velocity_.row(a) = (velocity_.row(a).array() - velocity_.row(a).mean()) * factor;
+    }
+  }
+
+ private:
+  Layout velocity_, gains_;
+  float longest_step_;
+};
+
+}  // namespace fastembed

@@ -1,0 +1,175 @@
+// Placing new points on a finished map, which stays fixed.
+//
+// Each new point minimises KL(Pᵢ ‖ Qᵢ) with q(j|i) ∝ K(sᵢⱼ) over the map's points, on its own. The
+// map's field is computed once.
+#pragma once
+
+#include "../neighbors/exhaustive.hpp"
+#include "conditional_field.hpp"
+
+namespace fastembed {
+
+/// The perplexity for placing. A t-SNE map has gaps between its clusters, and a wider
+/// neighbourhood would strand a point in them (Poličar, Stražar and Zupan 2021).
+inline std::vector<double> placement_perplexities(Similarity similarity,
+                                                  const std::vector<double>& fitted) {
+  if (similarity.gaussian()) return fitted;
+  return {std::min(5.0, *std::min_element(fitted.begin(), fitted.end()))};
+}
+
+class Placement {
+ public:
+  Placement(const Matrix<double>& map, Similarity similarity, const Context& context)
+      : similarity_(similarity),
+        y_(map.transpose().cast<float>()),
+        field_(similarity),
+        context_(context) {
+    require(map.size() > 0 && map.allFinite(), "The map must be finite and not empty.");
+    if (y_.rows() <= kMostDimensions)
+      field_.set_sources(y_, nullptr, 0.4f, context, 0.02f * bounding_box(y_).widest());
+  }
+
+  /// `p` holds each new point's affinities to its `neighbors` in the map, and sums to 1 in each
+  /// row.
+  Matrix<double> place(const Matrix<PointId>& neighbors, const Matrix<float>& p) const {
+    const Index count = neighbors.rows();
+    Layout points = median_start(neighbors, p), gradient(y_.rows(), count), field;
+    // Short steps keep a point in the cluster where it starts.
+    Optimizer optimizer(y_.rows(), count, 0.25f);
+    const Phase phase{80, 1, 0.2f, 0.7f, 1, 0};
+    for (int step = 0; step < phase.steps; ++step) {
+      repel(points, field);
+      attract(points, neighbors, p, field, gradient);
+      optimizer.step(points, gradient, phase, context_);
+      context_.report(double(step) / phase.steps);
+    }
+    return points.transpose().cast<double>();
+  }
+
+ private:
+  /// The neighbour with the least weighted distance to the others. A mean could fall in a gap.
+  Layout median_start(const Matrix<PointId>& neighbors, const Matrix<float>& p) const {
+    const Index k = std::min<Index>(neighbors.cols(), 15);
+    Layout points(y_.rows(), neighbors.rows());
+    parallel_for(context_, neighbors.rows(), 256, [&](Index begin, Index end) {
+      Matrix<float> near(k, y_.rows());
+      Vector<float> spread(k);
+      for (Index i = begin; i < end; ++i) {
+        for (Index a = 0; a < k; ++a) near.row(a) = y_.col(neighbors(i, a)).transpose();
+        spread.setZero();
+        for (Index a = 0; a < k; ++a) {
+          for (Index b = 0; b < k; ++b)
+            spread[a] +=
+                p(i, b) * std::sqrt(squared_distance(&near(a, 0), &near(b, 0), near.cols()));
+        }
+        points.col(i) = near.row(std::min_element(spread.data(), spread.data() + k) - spread.data())
+                            .transpose();
+      }
+    });
+    return points;
+  }
+
+  /// Σⱼ q(j|i) slope(sᵢⱼ) (yᵢ - yⱼ)
+  void repel(const Layout& points, Layout& field) const {
+    const Index dimensions = y_.rows();
+    if (dimensions > kMostDimensions) return repel_exactly(points, field);
+    field_.at(points, field, context_);
+    if (similarity_.gaussian()) {
+      normalize_rows(points, y_, field, context_);
+      return;
+    }
+    for (Index i = 0; i < points.cols(); ++i) {
+      for (Index a = 0; a < dimensions; ++a) field(a, i) /= std::max(field(dimensions, i), 1e-30f);
+    }
+  }
+
+  void repel_exactly(const Layout& points, Layout& field) const {
+    field.resize(y_.rows(), points.cols());
+    with_similarity<float>(similarity_, [&](auto kernel) {
+      for_each_distance_row(points, y_, context_, [&](Index, DistanceRow<float>& row) {
+        if (similarity_.gaussian()) {
+          row.softmax();
+        } else {
+          const Floats total(
+              std::max(row.weigh([&](Index, Floats s) { return kernel.value(s); }), 1e-30f));
+          row.weigh([&](Index j, Floats s) {
+            return Floats::load(&row.weights[j]) * kernel.slope(s) / total;
+          });
+        }
+        row.store_pull(field);
+      });
+    });
+  }
+
+  void attract(const Layout& points, const Matrix<PointId>& neighbors, const Matrix<float>& p,
+               const Layout& repulsion, Layout& gradient) const {
+    const float inverse_dof = float(1 / similarity_.dof);
+    parallel_for(context_, points.cols(), 256, [&](Index begin, Index end) {
+      Matrix<float> difference(y_.rows(), p.cols()), weights(1, p.cols());
+      for (Index i = begin; i < end; ++i) {
+        weights.setOnes();
+        for (Index a = 0; a < y_.rows(); ++a) {
+          for (Index e = 0; e < p.cols(); ++e)
+            difference(a, e) = points(a, i) - y_(a, neighbors(i, e));
+          weights += inverse_dof * difference.row(a).cwiseAbs2();
+        }
+        weights = p.row(i).cwiseQuotient(weights);
+        for (Index a = 0; a < y_.rows(); ++a)
+          gradient(a, i) = weights.row(0).dot(difference.row(a)) - repulsion(a, i);
+      }
+    });
+  }
+
+  Similarity similarity_;
+  Layout y_;
+  Field field_;
+  const Context& context_;
+};
+
+/// Places new points, given their nearest fitted rows. One at distance 0 from a fitted row takes
+/// that row's position.
+template <class T>
+Matrix<double> place_points(const Matrix<double>& map, Neighbors<T> neighbors,
+                            Similarity similarity, const std::vector<double>& perplexities,
+                            const Context& context = Context()) {
+  require(neighbors.indices.size() > 0 && neighbors.indices.minCoeff() >= 0 &&
+              neighbors.indices.maxCoeff() < map.rows(),
+          "Each new point needs neighbours among the ", map.rows(), " fitted rows.");
+  context.begin_stage("placement");
+  Matrix<double> placed(neighbors.indices.rows(), map.cols());
+  std::vector<Index> fresh;
+  for (Index i = 0; i < placed.rows(); ++i) {
+    placed.row(i) = map.row(neighbors.indices(i, 0));
+    if (neighbors.distances(i, 0) > 0) fresh.push_back(i);
+  }
+  if (!fresh.empty()) {
+    Matrix<T> p = take_rows<T>(neighbors.distances, fresh);
+    calibrate_perplexity<T>(p, perplexities, context);
+    const Matrix<double> moved =
+        Placement(map, similarity, context)
+            .place(take_rows<PointId>(neighbors.indices, fresh), p.template cast<float>());
+    for (Index k = 0; k < moved.rows(); ++k) placed.row(fresh[k]) = moved.row(k);
+  }
+  context.end_stage();
+  return placed;
+}
+
+/// Places new points, given their affinities to the fitted rows.
+inline Matrix<double> place_points(const Matrix<double>& map, const SparseView<double>& weights,
+                                   Similarity similarity, const Context& context = Context()) {
+  require(weights.cols == map.rows(), "There must be one column for each of the ", map.rows(),
+          " fitted rows.");
+  require_finite(weights, "The affinity matrix", context);
+  // The heaviest affinities are the nearest neighbours by these reciprocals.
+  const Eigen::Map<const Vector<double>> values(weights.values, weights.offsets[weights.rows]);
+  require(values.size() > 0 && values.minCoeff() > 0, "The stored affinities must be positive.");
+  const Vector<double> distances = (values / values.maxCoeff()).cwiseMax(1e-300).cwiseInverse();
+  const auto nearest = nearest_columns<double>(
+      {weights.rows, weights.cols, weights.offsets, weights.columns, distances.data()}, 256, false,
+      context);
+  Matrix<double> p = nearest.distances.cwiseInverse();
+  p.array().colwise() /= p.rowwise().sum().eval().array();
+  return Placement(map, similarity, context).place(nearest.indices, p.cast<float>());
+}
+
+}  // namespace fastembed
