@@ -1,0 +1,45 @@
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+set(all_isas baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm64")
+  list(APPEND all_isas avx2)
+  # A third module lengthens the build by half, so by default only a machine that can use it pays.
+  include(CheckCXXSourceRuns)
+  if(NOT CMAKE_CROSSCOMPILING)
+    check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512dq\"); }" FASTEMBED_HOST_AVX512)
+  endif()
+  if(FASTEMBED_HOST_AVX512)
+    list(APPEND all_isas avx512)
+  endif()
+endif()
+set(FASTEMBED_ISAS "${all_isas}" CACHE STRING "Instruction sets to build a module for")
+option(FASTEMBED_UNITY "Compile each module as one file: faster from cold, slower to change" ON)
+
+include(CheckCXXSourceCompiles)
+if(OpenMP_CXX_FOUND)
+  set(CMAKE_REQUIRED_LIBRARIES OpenMP::OpenMP_CXX)
+  # LLVM's runtime survives a fork by itself, and only it has the kmp_ functions.
+  check_cxx_source_compiles("
+    #include <omp.h>
+    #include <pthread.h>
+    #ifdef KMP_VERSION_MAJOR
+    #error
+    #endif
+    int main() { return pthread_atfork(0, 0, 0) + omp_pause_resource_all(omp_pause_soft); }"
+    FASTEMBED_PAUSE_BEFORE_FORK)
+endif()
+
+Python_add_library(_cpu MODULE WITH_SOABI cpu.cpp)
+install(TARGETS _cpu LIBRARY DESTINATION fastembed)
+
+foreach(isa IN LISTS FASTEMBED_ISAS)
+  set(module _core_${isa})
+  pybind11_add_module(${module} NO_EXTRAS
+    module.cpp core.cpp pairwise.cpp pca.cpp spectral.cpp neighbors.cpp embedding.cpp quality.cpp)
+  fastembed_configure(${module} ${isa})
+  set_target_properties(${module} PROPERTIES UNITY_BUILD ${FASTEMBED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_definitions(${module} PRIVATE FASTEMBED_MODULE=${module}
+    $<$<BOOL:${FASTEMBED_PAUSE_BEFORE_FORK}>:FASTEMBED_PAUSE_BEFORE_FORK>)
+  install(TARGETS ${module} LIBRARY DESTINATION fastembed)
+endforeach()

@@ -1,0 +1,74 @@
+// Threads, progress, Ctrl-C and the types that every area shares.
+#include <fastembed/linalg/eigensolver.hpp>
+
+#include "convert.hpp"
+
+#ifdef FASTEMBED_PAUSE_BEFORE_FORK
+#include <pthread.h>
+#endif
+
+namespace fastembed::bindings {
+namespace {
+
+Context make_context(int threads, Context::Observer observer) {
+  return Context(threads, [observer = std::move(observer)](const std::string& stage, double share) {
+    const py::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    if (observer) observer(stage, share);
+  });
+}
+
+Csr make_csr(Contiguous<std::int64_t> offsets, Contiguous<PointId> columns, py::array values,
+             Index cols) {
+  const std::int64_t *first = offsets.data(), *last = first + offsets.size();
+  require(offsets.size() > 0 && first[0] == 0 && std::is_sorted(first, last) &&
+              last[-1] <= std::min(columns.size(), values.size()) &&
+              std::all_of(columns.data(), columns.data() + last[-1],
+                          [=](PointId j) { return j >= 0 && j < cols; }),
+          "The sparse matrix is damaged: its indices do not fit its shape. Build it again.");
+  return {std::move(offsets), std::move(columns), std::move(values), cols};
+}
+
+}  // namespace
+
+void register_core(py::module_& m) {
+#ifdef FASTEMBED_PAUSE_BEFORE_FORK
+  // libgomp's threads do not exist in a forked child, which would wait for them forever.
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+#endif
+  m.def("default_threads", [] { return thread_count(Context()); });
+  m.def("require_row_weights", &require_row_weights, "weights"_a, "rows"_a);
+  m.def("require_memory", &require_memory, "size"_a, "job"_a, "way_out"_a);
+
+  py::class_<Context>(m, "Context")
+      .def(py::init([](int threads, std::optional<Context::Observer> observer) {
+             return make_context(threads, observer.value_or(nullptr));
+           }),
+           "threads"_a, "observer"_a)
+      .def("begin_stage", &Context::begin_stage, "name"_a)
+      .def_property_readonly("timings", &Context::timings);
+
+  py::class_<Csr>(m, "Csr").def(py::init(&make_csr), "offsets"_a, "columns"_a, "values"_a,
+                                "cols"_a);
+
+  py::class_<EigenOptions>(m, "EigenOptions")
+      .def(py::init<>())
+      .def_readwrite("tolerance", &EigenOptions::tolerance)
+      .def_readwrite("max_iterations", &EigenOptions::max_iterations)
+      .def_readwrite("seed", &EigenOptions::seed);
+
+  py::class_<Convergence>(m, "Convergence")
+      .def_readonly("iterations", &Convergence::iterations)
+      .def_readonly("converged", &Convergence::converged);
+
+  m.def(
+      "require_finite",
+      [](const Rows& X, const std::string& name, const Context& context) {
+        with_rows(X, [&](const auto& rows) {
+          released([&] { require_finite(rows, name.c_str(), context); });
+        });
+      },
+      "X"_a, "name"_a, "context"_a);
+}
+
+}  // namespace fastembed::bindings

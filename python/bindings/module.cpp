@@ -1,0 +1,23 @@
+// The compiled module, built once for each instruction set.
+#include "convert.hpp"
+
+namespace fastembed::bindings {
+void register_core(py::module_&);
+void register_pairwise(py::module_&);
+void register_pca(py::module_&);
+void register_spectral(py::module_&);
+void register_neighbors(py::module_&);
+void register_embedding(py::module_&);
+void register_quality(py::module_&);
+}  // namespace fastembed::bindings
+
+PYBIND11_MODULE(FASTEMBED_MODULE, m) {
+  using namespace fastembed::bindings;
+  register_core(m);
+  register_pairwise(m);
+  register_pca(m);
+  register_spectral(m);
+  register_neighbors(m);
+  register_embedding(m);
+  register_quality(m);
+}

@@ -1,0 +1,149 @@
+"""Whatever the caller passes, as arrays that the core can read."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from . import _core
+
+Array: TypeAlias = NDArray[Any]
+#: An array, nested lists, a DataFrame or a SciPy sparse matrix.
+Data: TypeAlias = Any
+#: An Array or a CSR matrix, of float32 or float64.
+Rows: TypeAlias = Any
+
+# Sparse rows that are small or fairly full are much faster to compare as dense ones.
+DENSE_BYTES = 2**28
+DENSE_GROWTH = 10
+
+
+def is_sparse(X: Data) -> bool:
+    return bool(scipy.sparse.issparse(X))
+
+
+def float_type(X: Data) -> type[np.floating[Any]]:
+    """float32 stays float32, in either byte order. Everything else becomes float64."""
+    types = (
+        list(X.dtypes)
+        if hasattr(X, "dtypes") and hasattr(X, "columns")
+        else [getattr(X, "dtype", None)]
+    )
+    single = all(str(t).lower() in ("float32", ">f4", "<f4") for t in types)
+    return np.float32 if single else np.float64
+
+
+def unmasked(X: Data, name: str, missing_allowed: bool) -> Data:
+    if not np.ma.isMaskedArray(X):
+        return X
+    if np.ma.is_masked(X) and not missing_allowed:
+        row, column = np.argwhere(np.ma.getmaskarray(X).reshape(len(X), -1))[0]
+        raise ValueError(
+            f"{name} has a masked cell at row {row}, column {column} (counted from 0). "
+            "Remove or impute that value."
+        )
+    return X.astype(float_type(X)).filled(np.nan)
+
+
+def as_rows(
+    X: Data,
+    name: str = "X",
+    *,
+    sparse: bool = True,
+    least_rows: int = 1,
+    condensed: bool = False,
+    missing_allowed: bool = False,
+    estimator: object = None,
+) -> Rows:
+    """A float array in the caller's layout, or a CSR matrix. The core checks the cells."""
+    X = unmasked(X, name, missing_allowed)
+    if isinstance(X, np.matrix):
+        X = np.asarray(X)
+    if is_sparse(X) and X.format != "csr":
+        X = X.tocsr()
+    if is_sparse(X) and X.ndim == 2:
+        csr_to_core(X)  # SciPy would crash on indices that do not fit the shape.
+    rows = check_array(
+        X,
+        accept_sparse="csr" if sparse else False,
+        dtype=float_type(X),
+        ensure_all_finite=False,
+        ensure_2d=not (condensed and np.ndim(X) == 1),
+        ensure_min_samples=1 if condensed and np.ndim(X) == 1 else least_rows,
+        estimator=estimator,
+        input_name=name,
+    )
+    if is_sparse(rows):
+        if not rows.has_canonical_format:
+            rows = rows.copy()
+            rows.sum_duplicates()
+        return rows
+    return np.require(rows, requirements="AC" if rows.ndim == 1 else "A")
+
+
+def to_core(X: Rows) -> Array | _core.Csr:
+    return csr_to_core(X) if is_sparse(X) else np.asarray(X)
+
+
+def csr_to_core(X: Rows) -> _core.Csr:
+    if max(X.shape) >= 2**31:
+        raise ValueError("A sparse matrix can have at most 2³¹ - 1 rows and columns.")
+    return _core.Csr(
+        X.indptr.astype(np.int64),
+        X.indices.astype(np.int32, copy=False),
+        np.ascontiguousarray(X.data),
+        X.shape[1],
+    )
+
+
+def densify(X: Rows) -> Array:
+    if not is_sparse(X):
+        return np.ascontiguousarray(X)
+    _core.require_memory(
+        float(X.shape[0]) * X.shape[1] * X.dtype.itemsize,
+        "Making this sparse matrix dense",
+        "Reduce it with PCA first, or use the Euclidean, Manhattan or cosine metric.",
+    )
+    return np.ascontiguousarray(X.toarray())
+
+
+def dense_if_cheap(X: Rows) -> Rows:
+    cells = X.shape[0] * X.shape[1]
+    stays_sparse = is_sparse(X) and cells > max(
+        DENSE_BYTES / X.dtype.itemsize, DENSE_GROWTH * X.nnz
+    )
+    return X if stays_sparse else densify(X)
+
+
+def alike(X: Rows, Y: Rows) -> tuple[Rows, Rows]:
+    """Both in the wider of their types. They are sparse if either is too large to be dense."""
+    dtype = np.result_type(X.dtype, Y.dtype)
+    if Y is X:
+        X = Y = dense_if_cheap(X)
+    else:
+        X, Y = dense_if_cheap(X), dense_if_cheap(Y)
+    if is_sparse(X) != is_sparse(Y):
+        X, Y = scipy.sparse.csr_matrix(X), scipy.sparse.csr_matrix(Y)
+    return X.astype(dtype, copy=False), Y.astype(dtype, copy=False)
+
+
+def row_weights(sample_weight: Data, rows: int) -> Array:
+    """The core takes an empty array for equal weights."""
+    if sample_weight is None:
+        return np.empty(0)
+    weights = np.asarray(unmasked(sample_weight, "sample_weight", False), dtype=np.float64)
+    if weights.ndim == 0:
+        return np.full(rows, weights)
+    if weights.shape != (rows,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}. Give one weight for each of the {rows} rows."
+        )
+    return weights
+
+
+def cast(values: Array, dtype: Any) -> Array:
+    """A copy in `dtype`. A variance can overflow where its data does not, and is then infinite."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.array(values, dtype=dtype)

@@ -1,0 +1,103 @@
+"""The columns of a mixed table, as numbers that the core can compare."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ._arrays import Array, Data, densify, is_sparse
+
+
+@dataclass
+class Column:
+    name: str
+    #: Floats with NaN for a missing cell, or objects with None.
+    values: Array
+    #: What its type suggests: "numeric", "ordinal", "nominal" or "asymmetric".
+    kind: str
+    #: The declared order of an ordinal column.
+    order: list[Any] | None = None
+
+    def levels(self) -> list[Any]:
+        """The distinct values, in their declared order or else as they first appear."""
+        return self.order or list(
+            dict.fromkeys(v for v in self.values.tolist() if v is not None and v == v)
+        )
+
+    def numbers(self) -> Array:
+        if self.values.dtype != object:
+            return self.values
+        for row, value in enumerate(self.values):
+            if value is not None and not isinstance(value, Real | np.bool_):
+                raise ValueError(
+                    f"Column {self.name} has {value!r} at row {row}, where a number is needed. "
+                    "Compare it as categories, or declare their order with an ordered categorical type."
+                )
+        return np.array([np.nan if value is None else value for value in self.values], float)
+
+    def codes(self, known: dict[Any, int]) -> Array:
+        """Each value's number in `known`, to which new values are added."""
+        return np.array(
+            [
+                np.nan if v is None or v != v else known.setdefault(v, len(known))
+                for v in self.values.tolist()
+            ],
+            float,
+        )
+
+
+def from_values(name: str, values: Array, missing: Array) -> Column:
+    if values.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported, and column {name} is complex.")
+    if values.dtype.kind in "mM":
+        seconds = (values - np.zeros((), values.dtype)) / np.timedelta64(1, "s")
+        return Column(name, np.where(missing, np.nan, seconds), "numeric")
+    # Large whole numbers may be identifiers, which a float would merge.
+    if values.dtype.kind == "f" or (
+        values.dtype.kind in "iu" and np.abs(values.astype(float)).max() < 2**53
+    ):
+        return Column(name, np.where(missing, np.nan, values.astype(float)), "numeric")
+    cells = np.empty(len(values), object)
+    cells[:] = [v.item() if isinstance(v, np.generic) else v for v in values]
+    cells[missing | np.array([isinstance(v, float) and v != v for v in cells])] = None
+    present = [v for v in cells if v is not None]
+    if present and all(isinstance(v, bool) for v in present):
+        return Column(name, cells, "asymmetric")
+    return Column(
+        name, cells, "numeric" if all(isinstance(v, Real) for v in present) else "nominal"
+    )
+
+
+def from_series(series: Any) -> Column:
+    """Takes a pandas or a polars column."""
+    polars = hasattr(series, "is_null")
+    missing = (series.is_null() if polars else series.isna()).to_numpy()
+    dtype = series.dtype
+    if getattr(dtype, "tz", None):
+        series = series.dt.tz_convert(None)
+    categorical = str(dtype).lower().startswith(("categor", "enum"))
+    values = series.to_numpy()
+    column = from_values(
+        repr(series.name), values.astype(object) if categorical else values, missing
+    )
+    if categorical:
+        ordered = str(dtype).startswith("Enum") if polars else dtype.ordered
+        column.kind = "ordinal" if ordered else "nominal"
+        column.order = dtype.categories.to_list() if ordered else None
+    return column
+
+
+def columns_of(X: Data) -> list[Column]:
+    if hasattr(X, "columns") and min(X.shape) > 0:
+        series = X.get_columns() if hasattr(X, "get_columns") else (s for _, s in X.items())
+        return [from_series(s) for s in series]
+    if is_sparse(X):
+        X = densify(X)
+    table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
+    if table.ndim != 2 or table.size == 0:
+        raise ValueError(
+            f"X must be a table with rows and columns, but has shape {table.shape}. Reshape your data."
+        )
+    missing, values = np.ma.getmaskarray(table), np.asarray(table)
+    return [from_values(str(j), values[:, j], missing[:, j]) for j in range(table.shape[1])]

@@ -1,0 +1,25 @@
+"""Stands in for the compiled module that suits this processor. Exactly one is ever imported."""
+
+import importlib
+import importlib.util
+import os
+import sys
+
+from . import _cpu
+
+
+def _choose() -> str:
+    built = [
+        isa for isa in _cpu.supported() if importlib.util.find_spec(f"._core_{isa}", __package__)
+    ]
+    wanted = os.environ.get("FASTEMBED_ISA")
+    if not built or (wanted and wanted not in built):
+        raise ImportError(
+            f"FASTEMBED_ISA={wanted} cannot run here. Unset it, or choose from {built}."
+            if wanted
+            else "No compiled module suits this processor. Install fastembed-dr again."
+        )
+    return wanted or built[0]
+
+
+sys.modules[__name__] = importlib.import_module(f"._core_{_choose()}", __package__)

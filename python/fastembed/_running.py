@@ -1,0 +1,72 @@
+"""Threads, progress bars and warnings for one call into the core."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from inspect import currentframe
+from pathlib import Path
+from types import FrameType
+
+import joblib
+from sklearn.exceptions import ConvergenceWarning
+from tqdm.auto import tqdm
+
+from . import _core
+from ._parameters import LARGEST_COUNT, whole_number
+
+# More threads than this only add cost, and enough of them would abort the process.
+MOST_THREADS = 256
+
+
+@cache
+def usable_cores() -> int:
+    """Within the affinity mask and a container's quota."""
+    return int(joblib.cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """None and negative counts also respect OMP_NUM_THREADS and threadpoolctl."""
+    jobs = -1 if n_jobs is None else whole_number("n_jobs", n_jobs, -LARGEST_COUNT)
+    if jobs == 0:
+        raise ValueError("n_jobs cannot be 0. Use None for all cores.")
+    if jobs > 0:
+        return min(jobs, MOST_THREADS)
+    return max(1, min(usable_cores() + 1 + jobs, _core.default_threads()))
+
+
+@contextmanager
+def running(n_jobs: int | None, verbose: int = 0, title: str = "") -> Iterator[_core.Context]:
+    threads = thread_count(n_jobs)
+    if not verbose:
+        yield _core.Context(threads, None)
+        return
+    with tqdm(total=1, desc=title, bar_format="{l_bar}{bar}| {elapsed}") as bar:
+
+        def show(stage: str, share: float) -> None:
+            bar.n = share
+            bar.set_description(f"{title}, {stage}" if stage else title)
+
+        yield _core.Context(threads, show)
+        show("", 1)
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the first caller outside this package."""
+    package = str(Path(__file__).parent)
+    frame: FrameType | None = currentframe()
+    level = 1
+    while frame and (
+        frame.f_code.co_filename.startswith(package) or "_set_output" in frame.f_code.co_filename
+    ):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_unless_converged(convergence: _core.Convergence) -> None:
+    if not convergence.converged:
+        warn(
+            f"The eigensolver did not converge in {convergence.iterations} iterations, so the axes "
+            "are approximate. Allow more iterations, or ask for more components.",
+            ConvergenceWarning,
+        )

@@ -1,0 +1,124 @@
+"""How well a map keeps neighbourhoods and the order of distances."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Data, as_rows
+from .._measures import MetricLike, fit_metric, measure_for
+from .._parameters import RandomState, optional_whole_number, seed_of, whole_number
+from .._running import running
+
+Score = Callable[[_core.Pairwise, _core.Pairwise, _core.QualityOptions, _core.Context], float]
+
+
+def _score(
+    score: Score,
+    X: Data,
+    X_embedded: Data,
+    n_neighbors: int,
+    metric: MetricLike,
+    sample_size: int | None,
+    random_state: RandomState,
+    n_jobs: int | None,
+) -> float:
+    options = _core.QualityOptions(
+        whole_number("n_neighbors", n_neighbors),
+        optional_whole_number("sample_size", sample_size),
+        seed_of(random_state),
+    )
+    measure = measure_for(*fit_metric(metric, None, X))
+    positions = as_rows(X_embedded, "X_embedded").astype(np.float64)
+    with running(n_jobs) as context:
+        data = measure.among(measure.read(X), context)
+        return score(data, measure_for("euclidean", {}).among(positions, context), options, context)
+
+
+def trustworthiness(
+    X: Data,
+    X_embedded: Data,
+    *,
+    n_neighbors: int = 5,
+    metric: MetricLike = "euclidean",
+    sample_size: int | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """How far the neighbours in the map are true ones, from 0 to 1, as in scikit-learn.
+
+    Memory grows linearly with the rows. A point that ties with a neighbour does not count as nearer.
+
+    Parameters
+    ----------
+    X : array, DataFrame or sparse matrix
+        The data, or its distances with ``metric="precomputed"``.
+    X_embedded : array of shape (n_samples, n_components)
+    n_neighbors : int
+        Less than half the rows.
+    metric : str, Gower, FeatureDissimilarity or callable
+        For the data. The map is always Euclidean.
+    sample_size : int or None
+        Estimate the score from this many rows, each against all points.
+    random_state, n_jobs
+        As for the estimators.
+
+    Examples
+    --------
+    >>> from fastembed import quality
+    >>> quality.trustworthiness([[0, 0], [1, 1], [3, 3], [7, 7]], [[0], [1], [3], [7]], n_neighbors=1)
+    1.0
+    """
+    return _score(
+        _core.trustworthiness, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+    )
+
+
+def continuity(
+    X: Data,
+    X_embedded: Data,
+    *,
+    n_neighbors: int = 5,
+    metric: MetricLike = "euclidean",
+    sample_size: int | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """How far the true neighbours stay near in the map, from 0 to 1. See `trustworthiness`."""
+    return _score(
+        _core.continuity, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+    )
+
+
+def neighbor_recall(
+    X: Data,
+    X_embedded: Data,
+    *,
+    n_neighbors: int = 10,
+    metric: MetricLike = "euclidean",
+    sample_size: int | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """The share of each point's nearest neighbours that are also so in the map. See `trustworthiness`."""
+    return _score(
+        _core.neighbor_recall, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+    )
+
+
+def distance_correlation(
+    X: Data,
+    X_embedded: Data,
+    *,
+    metric: MetricLike = "euclidean",
+    sample_size: int = 1000,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Spearman's correlation between the distances in the data and in the map.
+
+    It covers all pairs among `sample_size` rows, at most 3,000, and so measures the broad layout.
+    """
+    return _score(
+        _core.distance_correlation, X, X_embedded, 1, metric, sample_size, random_state, n_jobs
+    )
