@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, since scikit-learn takes a second and `--help` should not.
 _HOMES = {
+    "MDS": "_mds",
     "PCA": "_pca",
     "SNE": "_sne",
     "TSNE": "_tsne",
@@ -21,6 +22,7 @@ _HOMES = {
     "factor_gram": "_linalg",
     "nearest_neighbors": "_neighbors",
     "pairwise_distances": "_distances",
+    "smacof": "_mds",
     "top_eigenpairs": "_linalg",
 }
 _SUBMODULES = ("quality",)
@@ -35,6 +37,8 @@ if TYPE_CHECKING:
     from ._linalg import double_center as double_center
     from ._linalg import factor_gram as factor_gram
     from ._linalg import top_eigenpairs as top_eigenpairs
+    from ._mds import MDS as MDS
+    from ._mds import smacof as smacof
     from ._neighbors import calibrate_perplexity as calibrate_perplexity
     from ._neighbors import nearest_neighbors as nearest_neighbors
     from ._pca import PCA as PCA

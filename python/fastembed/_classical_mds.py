@@ -113,8 +113,9 @@ class ClassicalMDS(DistanceEstimator):
             self._n_features_out = count
             if flat := np.count_nonzero(fit.explained_ratio <= 0):
                 warn(
-                    f"Only {count - flat} of the {count} axes have a positive eigenvalue, so the rest are zero. "
-                    "Ask for fewer components or, if the distances are not Euclidean, set correction."
+                    f"Only {count - flat} of the {count} axes have a positive eigenvalue, so the "
+                    "rest are zero. Ask for fewer components or, if the distances are not "
+                    "Euclidean, set correction."
                 )
         return self
 
@@ -123,7 +124,7 @@ class ClassicalMDS(DistanceEstimator):
         return self.fit(X, sample_weight=sample_weight).embedding_
 
     def transform(self, X: Data) -> Array:
-        """Place new rows by Gower's formula. If precomputed, X holds their distances to the fitted rows."""
+        """Place new rows. If precomputed, X holds their distances to the fitted rows."""
         with self._applying() as context:
             rows = self._read(X, reset=False)
             return self._place(rows, context).astype(self._output_type(X, rows), copy=False)

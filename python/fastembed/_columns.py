@@ -32,7 +32,7 @@ class Column:
             if value is not None and not isinstance(value, Real | np.bool_):
                 raise ValueError(
                     f"Column {self.name} has {value!r} at row {row}, where a number is needed. "
-                    "Compare it as categories, or declare their order with an ordered categorical type."
+                    "Compare it as categories, or give it an ordered categorical type."
                 )
         return np.array([np.nan if value is None else value for value in self.values], float)
 
@@ -97,7 +97,7 @@ def columns_of(X: Data) -> list[Column]:
     table = X if isinstance(X, np.ndarray) else np.array(X, dtype=object)
     if table.ndim != 2 or table.size == 0:
         raise ValueError(
-            f"X must be a table with rows and columns, but has shape {table.shape}. Reshape your data."
+            f"X must have rows and columns, but has shape {table.shape}. Reshape your data."
         )
     missing, values = np.ma.getmaskarray(table), np.asarray(table)
     return [from_values(str(j), values[:, j], missing[:, j]) for j in range(table.shape[1])]

@@ -53,6 +53,7 @@ def pairwise_distances(
     if np.isinf(distances.max()):
         i, j = np.argwhere(np.isinf(distances))[0]
         raise ValueError(
-            f"The distance between rows {i} and {j} is infinite. Rescale the data, or choose another metric."
+            f"The distance between rows {i} and {j} is infinite. "
+            "Rescale the data, or choose another metric."
         )
     return distances

@@ -65,7 +65,8 @@ def table_plan(table: Any, column: Column) -> Plan:
         levels = column.order or list(range(len(costs) if costs.ndim else 0))
     if costs.shape != (len(levels), len(levels)) or np.isnan(costs).any():
         raise ValueError(
-            f"The costs of column {column.name} must be a square table that covers every pair of categories."
+            f"The costs of column {column.name} must be a square table "
+            "that covers every pair of categories."
         )
     return {"kind": "table", "levels": levels, "costs": costs}
 
@@ -75,7 +76,8 @@ def encode_column(column: Column, plan: Plan, known: dict[Any, int]) -> Array:
         codes = column.codes(known)
         if plan["kind"] != "mismatch" and len(known) > len(plan["levels"]):
             raise ValueError(
-                f"Column {column.name} holds {list(known)[-1]!r}, which is not among its levels {plan['levels']}."
+                f"Column {column.name} holds {list(known)[-1]!r}, "
+                f"which is not among its levels {plan['levels']}."
             )
         return codes
     numbers = column.numbers()

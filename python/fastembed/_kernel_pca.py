@@ -165,8 +165,9 @@ class KernelPCA(PairwiseEstimator):
             warn_unless_converged(fit.convergence)
             if negative := np.count_nonzero(fit.eigenvalues < 0):
                 warn(
-                    f"The kernel is not positive semidefinite: {negative} of the axes have a negative "
-                    "eigenvalue, and are zero. Ask for fewer components, or choose another kernel."
+                    f"The kernel is not positive semidefinite: {negative} of the axes have a "
+                    "negative eigenvalue, and are zero. Ask for fewer components, or "
+                    "choose another kernel."
                 )
             self._model = fit.model.state()
             self.embedding_ = fit.map

@@ -81,8 +81,9 @@ class NeighborEmbedding(DistanceEstimator):
             )
             if result.perplexities != options.perplexities:
                 warn(
-                    f"The neighbour graph is too narrow for perplexity {max(options.perplexities):g}, so "
-                    f"{max(result.perplexities):.3g} was used. Give each row three times as many neighbours as the perplexity."
+                    f"The neighbour graph is too narrow for perplexity "
+                    f"{max(options.perplexities):g}, so {max(result.perplexities):.3g} was used. "
+                    "Give each row three times as many neighbours as the perplexity."
                 )
             self._adopt(result, dtype)
             given = isinstance(self._measure(), Given)
@@ -96,8 +97,8 @@ class NeighborEmbedding(DistanceEstimator):
     def transform(self, X: Data) -> Array:
         """Place new rows on the map, which stays fixed. Each is placed on its own.
 
-        A row equal to a fitted one takes its position, or that of one of its copies. If precomputed,
-        X holds the distances (or affinities) from the new rows to the fitted ones.
+        A row equal to a fitted one takes its position, or that of one of its copies. If
+        precomputed, X holds the distances (or affinities) from the new rows to the fitted ones.
         """
         with self._applying() as context:
             rows = self._read(X, reset=False)
@@ -167,7 +168,8 @@ class NeighborEmbedding(DistanceEstimator):
         if previous is not None:
             if previous.shape != (n, options.n_components):
                 raise ValueError(
-                    f"warm_start needs the same rows and components as the last fit, whose map has shape {previous.shape}."
+                    "warm_start needs the same rows and components as the last fit, "
+                    f"whose map has shape {previous.shape}."
                 )
             options.start, options.early_exaggeration = previous, 1
         elif isinstance(self.init, str):

@@ -23,7 +23,7 @@ def search(
     context: _core.Context,
     recall: float = RECALL,
 ) -> tuple[Array, Array]:
-    """The k nearest of the reference to each row, or without a reference the k nearest other rows."""
+    """The k nearest of the reference to each row, or without one the k nearest other rows."""
     own = reference is None
     if isinstance(measure, Given) and is_sparse(rows):
         return _core.nearest_in_graph(csr_to_core(rows), k, own, context)

@@ -69,7 +69,8 @@ class PCA(Estimator):
     ----------
     components_ : array of shape (n_components, n_features)
         Orthonormal axes. Those beyond the rank of the data are zero.
-    explained_variance_, explained_variance_ratio_, singular_values_ : arrays of shape (n_components,)
+    explained_variance_, explained_variance_ratio_, singular_values_ : arrays
+        One entry for each component.
     mean_, scale_ : arrays of shape (n_features,)
         What each column is centred on and divided by.
     noise_variance_ : float
@@ -146,8 +147,8 @@ class PCA(Estimator):
             rows = self._read_features(X, reset=first)
             if not first and self._moments is None:
                 raise ValueError(
-                    "fit did not keep the moments of this wide or sparse data, so its rows would be "
-                    "lost. Use partial_fit for every batch, the first included."
+                    "fit did not keep the moments of this wide or sparse data, so its rows "
+                    "would be lost. Use partial_fit for every batch, the first included."
                 )
             weights = row_weights(sample_weight, rows.shape[0])
             if not first and weights.size and not weights.any():

@@ -47,7 +47,7 @@ def trustworthiness(
 ) -> float:
     """How far the neighbours in the map are true ones, from 0 to 1, as in scikit-learn.
 
-    Memory grows linearly with the rows. A point that ties with a neighbour does not count as nearer.
+    Memory grows linearly with the rows. A point that ties with a neighbour is not nearer.
 
     Parameters
     ----------
@@ -66,7 +66,7 @@ def trustworthiness(
     Examples
     --------
     >>> from fastembed import quality
-    >>> quality.trustworthiness([[0, 0], [1, 1], [3, 3], [7, 7]], [[0], [1], [3], [7]], n_neighbors=1)
+    >>> quality.trustworthiness([[0, 0], [1, 1], [3, 3]], [[0], [1], [3]], n_neighbors=1)
     1.0
     """
     return _score(
@@ -100,7 +100,7 @@ def neighbor_recall(
     random_state: RandomState = 0,
     n_jobs: int | None = None,
 ) -> float:
-    """The share of each point's nearest neighbours that are also so in the map. See `trustworthiness`."""
+    """The share of each point's nearest neighbours that the map keeps. See `trustworthiness`."""
     return _score(
         _core.neighbor_recall, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
     )

@@ -1,0 +1,5 @@
+set(FASTEMBED_TEST_ISA baseline CACHE STRING "The instruction set of the C++ tests")
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(fastembed_tests ${sources})
+fastembed_configure(fastembed_tests ${FASTEMBED_TEST_ISA})
+add_test(NAME fastembed_tests COMMAND fastembed_tests)

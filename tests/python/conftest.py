@@ -1,0 +1,26 @@
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+class Reference:
+    """Data sets, and R's results on them. They are kept outside the project."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.expected = json.loads((folder / "expected.json").read_text())
+
+    def table(self, name):
+        return pd.read_csv(self.folder / f"{name}.csv", index_col=0)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    default = Path(__file__).parents[3] / "shared" / "reference"
+    folder = Path(os.environ.get("FASTEMBED_REFERENCE_DIR", default))
+    if not (folder / "expected.json").exists():
+        pytest.skip("R's results are absent; FASTEMBED_REFERENCE_DIR names their folder")
+    return Reference(folder)
