@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from scipy.spatial.distance import cdist, squareform
+
+from fastembed import _arrays, pairwise_distances
+from helpers import assert_close, distances_of, gaussian
+
+METRICS = [
+    "euclidean",
+    "sqeuclidean",
+    "cityblock",
+    "chebyshev",
+    "cosine",
+    "correlation",
+    "braycurtis",
+    "canberra",
+    "hamming",
+    "jaccard",
+]
+
+
+def table(n, seed):
+    return np.round(2 * gaussian(n, 23, seed=seed)) * 1.5
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("metric", [*METRICS, "seuclidean", "mahalanobis"])
+def test_matches_scipy(metric, dtype):
+    X, Y = table(301, 0), table(37, 1)
+    if metric == "jaccard":
+        X, Y = X != 0, Y != 0
+    tolerance = 1e-12 if dtype == "f8" else 1e-5
+    among = pairwise_distances(X.astype(dtype), metric=metric)
+    assert_close(among, distances_of(X, metric), tolerance)
+    assert among.dtype == dtype
+    assert (among == among.T).all()
+    assert not among.diagonal().any()
+    if metric in METRICS:
+        assert_close(
+            pairwise_distances(X.astype(dtype), Y.astype(dtype), metric),
+            cdist(X, Y, metric),
+            tolerance,
+        )
+
+
+@pytest.mark.parametrize("p", [0.5, 1, 2, 3, 50, np.inf])
+def test_minkowski(p):
+    X = gaussian(40, 5)
+    assert_close(
+        pairwise_distances(X * 1e100, metric="minkowski", p=p) / 1e100,
+        cdist(X, X, "minkowski", p=p),
+        1e-12,
+    )
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_sparse_rows_equal_dense_ones(metric, monkeypatch):
+    X = table(300, 0) * (gaussian(300, 23, seed=1) > 1.5)
+    X = np.abs(X) if metric == "braycurtis" else X
+    monkeypatch.setattr(_arrays, "DENSE_BYTES", 0)
+    actual = pairwise_distances(scipy.sparse.csc_array(X), metric=metric)
+    assert_close(actual, pairwise_distances(X, metric=metric), 1e-12)
+
+
+def test_callable():
+    X = gaussian(9, 3)
+    assert_close(
+        pairwise_distances(X, X[:4], lambda a, b: np.abs(a - b).max()),
+        cdist(X, X[:4], "chebyshev"),
+        1e-14,
+    )
+
+
+def test_bray_curtis_matches_r(reference):
+    D = pairwise_distances(reference.table("varespec"), metric="braycurtis")
+    assert_close(squareform(D), reference.expected["varespec"]["braycurtis"], 1e-7)
+
+
+@pytest.mark.parametrize("metric", ["braycurtis", "cosine", "correlation", "jaccard"])
+def test_zero_rows(metric):
+    D = pairwise_distances([[0, 0, 0], [0, 0, 0], [1, 2, 4]], metric=metric)
+    assert_close(D, [[0, 0, 1], [0, 0, 1], [1, 1, 0]], 1e-15)
+
+
+def test_offset_and_far_point_cost_nothing():
+    X = np.vstack([gaussian(30, 4) + 1e9, np.full(4, 1e30)])
+    np.testing.assert_allclose(pairwise_distances(X), distances_of(X), rtol=1e-13)
+
+
+def test_refuses_an_infinite_distance():
+    with pytest.raises(ValueError, match="rows 0 and 1 is infinite"):
+        pairwise_distances([[1, -2], [-1, 2]], metric="braycurtis")

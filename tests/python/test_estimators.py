@@ -1,0 +1,197 @@
+"""What every estimator promises."""
+
+import doctest
+import importlib
+import inspect
+import pickle
+import pkgutil
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.decomposition
+import sklearn.manifold
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import fastembed
+from fastembed import PCA, SNE, TSNE, ClassicalMDS, KernelPCA, double_center
+from helpers import CLUSTERS, DISTANCES, clusters
+
+ESTIMATORS = [
+    PCA(2),
+    KernelPCA(2, kernel="rbf"),
+    ClassicalMDS(),
+    TSNE(max_iter=60),
+    SNE(max_iter=60),
+]
+every = pytest.mark.parametrize("model", ESTIMATORS, ids=lambda model: type(model).__name__)
+
+
+@pytest.mark.filterwarnings("ignore:Only . of the . axes")
+@parametrize_with_checks(
+    [
+        PCA(),
+        PCA(1, scale=True),
+        KernelPCA(),
+        KernelPCA(2, kernel="rbf", n_landmarks=10),
+        ClassicalMDS(),
+        TSNE(perplexity=2),
+        SNE(perplexity=2),
+    ]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@every
+def test_takes_every_keyword_of_scikit_learn(model):
+    name = type(model).__name__
+    theirs = getattr(sklearn.decomposition, name, None) or getattr(sklearn.manifold, name, None)
+    assert set(inspect.signature(theirs).parameters if theirs else ()) <= set(model.get_params())
+
+
+@every
+def test_pipeline_pickle_and_frames(model):
+    frame = pd.DataFrame(CLUSTERS, index=[f"row {i}" for i in range(120)]).add_prefix("x")
+    pipeline = make_pipeline(StandardScaler(), clone(model)).set_output(transform="pandas")
+    result = pipeline.fit_transform(frame)
+    assert list(result.columns) == [f"{type(model).__name__.lower()}{k}" for k in (0, 1)]
+    assert result.index.equals(frame.index)
+    assert (
+        pickle.loads(pickle.dumps(pipeline))
+        .transform(frame + 1)
+        .equals(pipeline.transform(frame + 1))
+    )
+
+
+@pytest.mark.parametrize(
+    ("model", "X"),
+    [
+        (PCA(5), clusters(9000).repeat(40, 1).astype("f4")),
+        (KernelPCA(3, kernel="rbf"), clusters(1500)),
+        (KernelPCA(3, kernel="rbf", n_landmarks=300), clusters(9000)),
+        (ClassicalMDS(metric="manhattan", correction="cailliez"), clusters(700)),
+        (TSNE(), clusters(6000)),
+        (TSNE(1, max_iter=150), clusters(3000)),
+        (TSNE(3, max_iter=250), clusters(3000)),
+        (TSNE(method="exact", max_iter=100), clusters(500)),
+        (SNE(max_iter=100), clusters(3000)),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_threads_do_not_change_a_bit(model, X):
+    one, two, five = (model.set_params(n_jobs=jobs).fit_transform(X) for jobs in (1, 2, 5))
+    assert (one == two).all()
+    assert (one == five).all()
+
+
+def unaligned(X):
+    shifted = np.empty(X.nbytes + 1, "u1")[1:].view(X.dtype).reshape(X.shape)
+    shifted[:] = X
+    return shifted
+
+
+LAYOUTS = {
+    "reversed": lambda X: X[::-1, ::-1].copy()[::-1, ::-1],
+    "fortran": np.asfortranarray,
+    "strided": lambda X: X.repeat(2, 0).repeat(3, 1)[::2, ::3],
+    "big-endian": lambda X: X.astype(X.dtype.newbyteorder(">")),
+    "read-only": lambda X: np.broadcast_to(X, X.shape),
+    "unaligned": unaligned,
+    "unmasked": np.ma.array,
+}
+
+
+@every
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_memory_layout(model, layout, dtype):
+    X = CLUSTERS.astype(dtype)
+    given = LAYOUTS[layout](X.copy())
+    result = model.fit_transform(given)
+    assert result.dtype == dtype
+    assert (result == model.fit_transform(X)).all()
+    assert (given == X).all()
+
+
+@every
+@pytest.mark.parametrize("dtype", ["u1", "i4", "?"])
+def test_integer_types(model, dtype):
+    X = (np.abs(CLUSTERS) * {"u1": 18, "i4": 1e6, "?": 1}[dtype]).astype("i8").astype(dtype)
+    assert (model.fit_transform(X) == model.fit_transform(X.astype(float))).all()
+
+
+@every
+@pytest.mark.parametrize("kind", ["NaN", "infinity", "masked"])
+def test_a_bad_cell_is_named_and_the_fit_survives(model, kind):
+    X = np.ma.array(CLUSTERS, copy=True)
+    X[77, 4] = {"NaN": np.nan, "infinity": -np.inf, "masked": np.ma.masked}[kind]
+    before = model.fit(CLUSTERS[:, :9]).transform(CLUSTERS[:5, :9] + 1)
+    for call, table in [(model.fit, X), (model.transform, X[:, :9])]:
+        with pytest.raises(ValueError, match=f"{kind}.* row 77, column 4"):
+            call(table)
+    assert (model.transform(CLUSTERS[:5, :9] + 1) == before).all()
+
+
+def changed(row, column, value):
+    D = DISTANCES.copy()
+    D[row, column] = D[column, row] = value
+    return D
+
+
+FROM_DISTANCES = [
+    ClassicalMDS(metric="precomputed").fit_transform,
+    ClassicalMDS(metric="precomputed", n_landmarks=5).fit_transform,
+    TSNE(metric="precomputed", perplexity=5).fit_transform,
+    double_center,
+]
+
+
+@pytest.mark.parametrize("call", FROM_DISTANCES)
+@pytest.mark.parametrize(
+    ("D", "message"),
+    [
+        (np.exp(-DISTANCES), "row 0 to itself.*similarities"),
+        (changed(3, 40, -1), "row 3, column 40 is -1"),
+        (changed(3, 40, np.nan), "NaN at row 3, column 40"),
+        (np.triu(DISTANCES) * 1e-12, "row 0, column 1.*one triangle"),
+        (DISTANCES[:, :50], "must be square"),
+        (np.ones(8), "condensed"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_not_a_distance(call, D, message):
+    with pytest.raises(ValueError, match=message):
+        call(D)
+
+
+@pytest.mark.parametrize("call", FROM_DISTANCES)
+def test_distances_as_people_have_them(call):
+    assert np.isfinite(call(DISTANCES + np.triu(np.spacing(DISTANCES), 1) * 3)).all()
+    whole = (DISTANCES * 1e4).astype("i4")
+    assert (call(whole) == call(whole.astype(float))).all()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [ClassicalMDS(), KernelPCA(2), KernelPCA(), TSNE(method="exact"), ClassicalMDS(metric=np.dot)],
+    ids=str,
+)
+def test_too_large_is_refused_with_the_way_out(model):
+    with pytest.raises(MemoryError, match=r"needs [\d.]+ GB.*(n_landmarks|default method)"):
+        model.fit(np.zeros((3_000_000, 1)))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        m.name
+        for m in pkgutil.walk_packages(fastembed.__path__, "fastembed.")
+        if "_core" not in m.name and "__main__" not in m.name
+    ],
+)
+def test_docstring_examples(name):
+    assert doctest.testmod(importlib.import_module(name)).failed == 0

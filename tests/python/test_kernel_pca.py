@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import scipy.sparse
+from sklearn.decomposition import KernelPCA as ReferenceKernelPCA
+from sklearn.metrics.pairwise import rbf_kernel
+
+from fastembed import PCA, KernelPCA, _arrays
+from helpers import STRETCHED, assert_close, assert_same_axes, centered, gaussian, top_scores
+
+KERNELS = ["linear", "poly", "rbf", "laplacian", "sigmoid", "cosine"]
+
+
+@pytest.mark.parametrize("n", [60, 500])
+@pytest.mark.parametrize("kernel", [*KERNELS, "chi2"])
+def test_agrees_with_scikit_learn(kernel, n):
+    X, new = np.abs(gaussian(n, 5)) * [1, 0.8, 0.6, 0.4, 0.2], np.abs(gaussian(11, 5, seed=1))
+    ours = KernelPCA(3, kernel=kernel).fit(X)
+    theirs = ReferenceKernelPCA(3, kernel=kernel, eigen_solver="dense").fit(X)
+    assert_close(ours.eigenvalues_, theirs.eigenvalues_, 1e-9)
+    assert_close(ours.eigenvectors_, theirs.eigenvectors_, 1e-6)
+    assert_close(ours.transform(new), theirs.transform(new), 1e-7)
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_sparse_rows_equal_dense_ones(kernel, monkeypatch):
+    X = gaussian(150, 80) * (gaussian(150, 80, seed=1) > 1.6)
+    expected = KernelPCA(2, kernel=kernel).fit_transform(X)
+    monkeypatch.setattr(_arrays, "DENSE_BYTES", 0)
+    model = KernelPCA(2, kernel=kernel).fit(scipy.sparse.csr_matrix(X))
+    assert_close(model.embedding_, expected, 1e-9)
+    assert_close(model.transform(X[:5]), expected[:5], 1e-9)
+
+
+def test_matches_r(reference):
+    X = reference.table("usarrests")
+    model = KernelPCA(4, kernel="rbf", gamma=0.2).fit((X - X.mean()) / X.std())
+    assert_close(
+        model.eigenvalues_, reference.expected["usarrests"]["kernel_pca_eigenvalues"], 1e-7
+    )
+
+
+def test_precomputed_and_callable():
+    X, new = STRETCHED[:40], STRETCHED[40:45]
+    expected = KernelPCA(2, kernel="rbf", gamma=0.1).fit(X).transform(new)
+    given = KernelPCA(2, kernel="precomputed").fit(rbf_kernel(X, gamma=0.1))
+    assert_close(given.transform(rbf_kernel(new, X, gamma=0.1)), expected, 1e-10)
+    called = KernelPCA(
+        2, kernel=lambda a, b, g: np.exp(-g * ((a - b) ** 2).sum()), kernel_params={"g": 0.1}
+    )
+    assert_close(called.fit(X).transform(new), expected, 1e-10)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+def test_preimages(kernel):
+    X = gaussian(150, 4)
+    options = {"kernel": kernel, "fit_inverse_transform": True, "alpha": 0.1}
+    ours, theirs = (
+        KernelPCA(3, **options).fit(X),
+        ReferenceKernelPCA(3, eigen_solver="dense", **options).fit(X),
+    )
+    scores = theirs.transform(gaussian(9, 4, seed=1))
+    assert_close(ours.inverse_transform(scores), theirs.inverse_transform(scores), 1e-7)
+
+
+def test_keeps_only_positive_axes_by_default():
+    assert KernelPCA().fit_transform(STRETCHED[:50]).shape == (50, 3)
+    assert KernelPCA(5, remove_zero_eig=True).fit_transform(STRETCHED).shape == (600, 3)
+    model = KernelPCA(5).fit(STRETCHED)
+    assert not model.embedding_[:, 3:].any()
+    assert not model.transform(gaussian(4, 3))[:, 3:].any()
+
+
+def test_indefinite_kernel_warns():
+    with pytest.warns(UserWarning, match="not positive semidefinite"):
+        scores = KernelPCA(20, kernel="sigmoid", gamma=1).fit_transform(STRETCHED[:20])
+    assert not scores[:, -1].any()
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_nystrom_is_pca_of_the_landmark_features(dtype):
+    X = STRETCHED.astype(dtype)
+    model = KernelPCA(3, kernel="rbf", gamma=0.05, n_landmarks=150).fit(X)
+    values, scores = top_scores(centered(rbf_kernel(STRETCHED, gamma=0.05)), 3)
+    assert_close(model.eigenvalues_, values, 1e-3)
+    assert_same_axes(model.embedding_, scores, 2e-2)
+    assert_close(model.transform(X[:9]), model.embedding_[:9], 1e-6)
+    assert model.X_fit_.shape == (150, 3)
+    linear = KernelPCA(2, n_landmarks=10).fit_transform(X + 3)
+    assert_same_axes(linear, PCA(2).fit_transform(X), 1e-5 if dtype == "f4" else 1e-10)
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_large_offset(kernel):
+    expected = KernelPCA(2, kernel=kernel).fit_transform(STRETCHED)
+    assert_close(KernelPCA(2, kernel=kernel).fit_transform(STRETCHED + 1e8), expected, 1e-6)
+
+
+@pytest.mark.parametrize("factor", [1e-170, 1e160])
+def test_units(factor):
+    model = KernelPCA(2).fit(STRETCHED * factor)
+    expected = KernelPCA(2).fit_transform(STRETCHED)
+    assert_close(model.embedding_ / factor, expected, 1e-10)
+    assert_close(model.transform(STRETCHED * factor) / factor, expected, 1e-10)
+
+
+def test_every_copy_on_a_lattice():
+    X = np.indices((2,) * 10).reshape(10, -1).T
+    expected = np.linalg.eigvalsh(centered(rbf_kernel(X, gamma=0.5)))[::-1][:14]
+    assert_close(KernelPCA(14, kernel="rbf", gamma=0.5).fit(X).eigenvalues_, expected, 1e-9)

@@ -1,0 +1,105 @@
+"""Instruction sets, forks, Ctrl-C and threads."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from threadpoolctl import threadpool_limits
+
+from fastembed import TSNE, _cpu, _running
+from helpers import clusters
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
+
+
+def run(program, **environment):
+    prelude = "import os, sys, numpy as np, fastembed as fe\nG = np.random.default_rng(0).normal\n"
+    return subprocess.run(
+        [sys.executable, "-c", prelude + textwrap.dedent(program)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+
+
+@pytest.mark.parametrize("isa", _cpu.supported())
+def test_exactly_the_chosen_module_is_imported(isa):
+    if not list(Path(_cpu.__file__).parent.glob(f"_core_{isa}.*")):
+        pytest.skip(f"no {isa} module was built")
+    result = run(
+        "fe.PCA().fit(G(size=(9, 2))); print(*[m for m in sys.modules if 'fastembed._core_' in m])",
+        FASTEMBED_ISA=isa,
+    )
+    assert result.stdout.split() == [f"fastembed._core_{isa}"]
+
+
+def test_unknown_instruction_set():
+    assert "FASTEMBED_ISA=sse9 cannot run here" in run("fe.PCA", FASTEMBED_ISA="sse9").stderr
+
+
+def test_warns_beside_the_text_embedding_library(tmp_path):
+    (tmp_path / "fastembed-0.7.dist-info").mkdir()
+    (tmp_path / "fastembed-0.7.dist-info" / "METADATA").write_text(
+        "Name: fastembed\nVersion: 0.7\n"
+    )
+    path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
+    assert "environment of its own" in run("", PYTHONPATH=path).stderr
+
+
+@posix
+def test_fork_after_a_threaded_fit():
+    result = run("""
+        import signal
+        X = G(size=(3000, 5))
+        fit = lambda: fe.TSNE(n_jobs=2, max_iter=30).fit_transform(X)
+        first = fit()
+        if os.fork() == 0:
+            signal.alarm(100)
+            os._exit(0 if (fit() == first).all() else 1)
+        print(os.wait()[1], (fit() == first).all())
+    """)
+    assert result.stdout.split() == ["0", "True"]
+
+
+@posix
+@pytest.mark.parametrize(
+    "job",
+    [
+        "fe.TSNE(max_iter=10**9).fit(G(size=(3000, 5)))",
+        "fe.nearest_neighbors(G(size=(2_000_000, 5)), 1, 'canberra')",
+        "fe.quality.trustworthiness(*[G(size=(2_000_000, 2))] * 2)",
+    ],
+)
+def test_ctrl_c_ends_a_job_that_would_take_hours(job):
+    result = run(f"""
+        import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        fe.TSNE, fe.quality
+        threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            {job}
+        except KeyboardInterrupt:
+            print(fe.TSNE(perplexity=2).fit_transform(G(size=(9, 2))).shape)
+    """)
+    assert result.stdout.strip() == "(9, 2)"
+
+
+def test_fits_from_several_python_threads():
+    X = clusters(1500)
+    with ThreadPoolExecutor(3) as pool:
+        maps = list(pool.map(lambda _: TSNE(max_iter=50).fit_transform(X), range(3)))
+    expected = TSNE(max_iter=50).fit_transform(X)
+    assert all((embedding == expected).all() for embedding in maps)
+
+
+def test_thread_limits_are_respected(monkeypatch):
+    with threadpool_limits(1):
+        assert _running.thread_count(None) == 1
+        assert _running.thread_count(3) == 3
+    monkeypatch.setattr(_running, "usable_cores", lambda: 1)
+    assert _running.thread_count(None) == _running.thread_count(-5) == 1
