@@ -2,3 +2,5 @@
 #pragma once
 
 #include "quality/neighborhoods.hpp"
+#include "quality/procrustes.hpp"
+#include "quality/stress.hpp"

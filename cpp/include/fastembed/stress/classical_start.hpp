@@ -1,0 +1,91 @@
+// The classical start of a stress fit, for which missing pairs need a stand-in.
+#pragma once
+
+#include <queue>
+
+#include "../spectral/landmarks.hpp"
+#include "../spectral/solve.hpp"
+#include "objective.hpp"
+#include "pair_list.hpp"
+
+namespace fastembed::stress {
+
+/// A start needs few digits, so it is found in float and to a loose tolerance.
+inline SpectralResult<float> rough_classical_mds(const UpperTiles<float>& tiles, Index axes,
+                                                 const Context& context) {
+  EigenOptions options;
+  options.tolerance = 1e-2;
+  options.max_iterations = 50;
+  return solve_spectral(tiles, {true}, 1, axes, {}, options, context);
+}
+
+/// Classical MDS with the mean δ for each missing pair.
+inline Matrix<float> start_from_mean(const KnownPairs& pairs, Index axes, const Context& context) {
+  double total = 0;
+  pairs.for_each(context, [&](Index, Index, double delta, double) { total += delta; });
+  const auto filled = pairs.tiles<float>(false, total / double(pairs.count()));
+  return rough_classical_mds(UpperTiles<float>(filled, "MDS", context), axes, context).map;
+}
+
+/// The known pairs as a graph whose edges are as long as their δ.
+class PairGraph {
+ public:
+  PairGraph(const PairList& list, Index points, const Context& context)
+      : offsets_(points + 1, 0), targets_(2 * list.size()), lengths_(2 * list.size()) {
+    for (Index e = 0; e < list.ends.size(); ++e) ++offsets_[list.ends(e) + 1];
+    std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    std::vector<Index> next(offsets_);
+    for (Index e = 0; e < list.size(); ++e) {
+      for (const int side : {0, 1}) {
+        const Index slot = next[list.ends(side, e)]++;
+        targets_[slot] = list.ends(1 - side, e), lengths_[slot] = list.deltas(e);
+      }
+      if (e % kPairChunk == 0) context.poll();
+    }
+  }
+
+  /// The lengths of the shortest paths from one point, by Dijkstra's search.
+  std::vector<double> paths_from(Index source, const Context& context) const {
+    std::vector<double> reach(offsets_.size() - 1, kInfinity<double>);
+    std::priority_queue<Ranked> nearest;  // By negated length.
+    nearest.push({reach[source] = 0, source});
+    for (Index visits = 1; !nearest.empty(); ++visits) {
+      const auto [negated, i] = nearest.top();
+      nearest.pop();
+      if (visits % 1024 == 0) context.poll();
+      if (-negated > reach[i]) continue;
+      for (Index e = offsets_[i]; e < offsets_[i + 1]; ++e) {
+        const Index j = targets_[e];
+        const double through = reach[i] + lengths_[e];
+        if (through < reach[j]) nearest.push({-(reach[j] = through), j});
+      }
+    }
+    return reach;
+  }
+
+ private:
+  std::vector<Index> offsets_;
+  Vector<PointId> targets_;
+  Vector<double> lengths_;
+};
+
+/// Landmark MDS on shortest paths, for when most pairs are missing. They must be connected.
+inline Matrix<float> start_from_paths(const PairList& list, Index points, Index axes,
+                                      const Context& context) {
+  // Enough for the broad shape, which is all that the descent cannot mend.
+  const std::vector<Index> sources = choose_landmarks(points, 60 + 2 * axes);
+  const Index count = Index(sources.size());
+  const PairGraph graph(list, points, context);
+  Matrix<float> paths(count, points), among(count, count);
+  parallel_for(context, count, 1, [&](Index s, Index) {
+    const std::vector<double> reach = graph.paths_from(sources[s], context);
+    std::copy(reach.begin(), reach.end(), &paths(s, 0));
+    for (Index t = 0; t < count; ++t) among(s, t) = paths(s, sources[t]);
+  });
+  const Precomputed<float> square(among, {}, context);
+  const SpectralModel model =
+      rough_classical_mds(UpperTiles<float>(square, "MDS", context), axes, context).model;
+  return transform(model, Precomputed<float>(paths.transpose(), {true, false}, context), context);
+}
+
+}  // namespace fastembed::stress

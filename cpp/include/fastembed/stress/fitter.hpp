@@ -1,0 +1,116 @@
+// One descent from one start, with whatever all the starts of a fit share.
+#pragma once
+
+#include "classical_start.hpp"
+#include "descent.hpp"
+#include "principal_axes.hpp"
+#include "problem.hpp"
+
+namespace fastembed::stress {
+
+struct Run {
+  Axes map;
+  Sums sums;
+  std::vector<double> history;  ///< The loss at the start and after each step.
+};
+
+/// It refers to the problem and to the context. Several threads may run it at once.
+class Fitter {
+ public:
+  Fitter(const Problem& problem, Stopping stopping, const Context& context)
+      : problem_(problem),
+        pairs_(problem.pairs),
+        criterion_(problem.criterion),
+        stopping_(stopping),
+        context_(context),
+        rule_(pairs_, criterion_.loss, context) {
+    if (!pairs_.dense()) return;
+    // Unequal weights magnify rounding, and a small problem has no time to save.
+    constexpr Index kLeastForFloats = 256;
+    floats_first_ = !problem.list && !pairs_.weighted() && criterion_.loss != Loss::kSammon &&
+                    pairs_.points() >= kLeastForFloats;
+    floats_.emplace(pairs_.tiles<float>(floats_first_ && !pairs_.single()));
+    float_tiles_.emplace(*floats_, "MDS", context);
+  }
+  Fitter(const Fitter&) = delete;
+
+  Matrix<double> classical_start(Index axes) const {
+    const Matrix<float> start =
+        !pairs_.dense()     ? start_from_paths(*problem_.list, pairs_.points(), axes, context_)
+        : pairs_.complete() ? rough_classical_mds(*float_tiles_, axes, context_).map
+                            : start_from_mean(pairs_, axes, context_);
+    return start.cast<double>();
+  }
+
+  /// The start's size does not matter. `random` says that it has no relation to δ.
+  Run run(Axes start, bool random) const {
+    Run run{std::move(start), {}, {}};
+    if (criterion_.level == Level::kRatio) {
+      descend_on_ratio(run, stopping_);
+    } else {
+      descend_on_disparities(run, random);
+    }
+    return run;
+  }
+
+ private:
+  void resize_to_fit(Objective& objective, Axes& map) const {
+    Axes gradient;
+    map *= criterion_.length_of(objective.evaluate(map, gradient, nullptr).best_factor());
+  }
+
+  void descend(Descent& descent, Objective& objective, Stopping stopping, Run& run) const {
+    run.sums = descent.run(objective, rule_, criterion_.squared(), stopping, run.map, run.history,
+                           &context_);
+  }
+
+  void descend_on_ratio(Run& run, Stopping stopping) const {
+    const auto exact = problem_.ratio_objective(criterion_.loss);
+    Descent descent;
+    if (!floats_first_) {
+      resize_to_fit(*exact, run.map);
+      return descend(descent, *exact, stopping, run);
+    }
+    DenseObjective<float> rough(pairs_, *float_tiles_, nullptr, criterion_.loss, context_);
+    resize_to_fit(rough, run.map);
+    descend(descent, rough, {stopping.max_steps - 1, stopping.tolerance, kEpsilon<float>}, run);
+    run.history.pop_back();  // The same map is measured again.
+    const std::size_t rough_steps = run.history.size();
+    stopping.max_steps -= int(rough_steps);
+    descend(descent, *exact, stopping, run);
+    // Where the two precisions disagree by more than the last steps gained, double is right.
+    for (std::size_t step = 0; step < rough_steps; ++step) {
+      run.history[step] = std::max(run.history[step], run.history[rough_steps]);
+    }
+  }
+
+  void descend_on_disparities(Run& run, bool random) const {
+    const auto objective = problem_.list_objective(criterion_, true);
+    resize_to_fit(*objective, run.map);
+    if (random || objective->slope_is_zero()) {
+      // Such a map gets equal disparities, which say nothing. A few steps on δ give it an order.
+      constexpr int kWarmUpSteps = 10;
+      descend_on_ratio(run, {kWarmUpSteps, stopping_.tolerance});
+      run.history.clear();
+      resize_to_fit(*objective, run.map);
+    }
+    Descent descent;
+    descend(descent, *objective, stopping_, run);
+    const double unit = objective->loss_unit();
+    run.map *= criterion_.length_of(std::sqrt(unit));
+    run.sums = {unit * run.sums.loss, unit * run.sums.excess, unit * run.sums.values};
+    for (double& loss : run.history) loss *= unit;
+  }
+
+  const Problem& problem_;
+  const KnownPairs& pairs_;
+  Criterion criterion_;
+  Stopping stopping_;
+  const Context& context_;
+  StepRule rule_;
+  bool floats_first_ = false;
+  std::optional<ScaledPairs<float>> floats_;
+  std::optional<UpperTiles<float>> float_tiles_;
+};
+
+}  // namespace fastembed::stress

@@ -1,0 +1,207 @@
+// The input of a stress fit: the pairs whose dissimilarity is known, with their weights.
+#pragma once
+
+#include <memory>
+
+#include "../pairwise/precomputed.hpp"
+#include "../pairwise/symmetric.hpp"
+#include "scaled_pairs.hpp"
+
+namespace fastembed {
+
+/// It refers to its arguments. Values are handed out times `scale()` and weights times
+/// `weight_scale()`, powers of two that bring the largest near 1.
+class KnownPairs {
+ public:
+  using Visit = std::function<void(Index i, Index j, double delta, double weight)>;
+
+  /// From a symmetric matrix, where NaN or a weight of 0 marks a missing pair. Values that are
+  /// computed on demand are kept, unless `keep` is false.
+  KnownPairs(PairwiseRef distances, PairwiseRef weights = {}, const Context& context = Context(),
+             bool keep = true)
+      : points_(distances.rows()), distances_(distances), weights_(weights) {
+    require(points_ == distances.cols() && points_ > 0,
+            "The matrix must be square and not empty, but has ", points_, " rows and ",
+            distances.cols(), " columns.");
+    if (weights) {
+      require(weights.rows() == points_ && weights.cols() == points_, "The weights cover ",
+              weights.rows(), " points, but there are ", points_, ". Give one for each pair.");
+    }
+    if (keep && !distances.stored() && points_ > 1) {
+      distances_ = distances.visit([&](const auto& values) { return condense(values, context); });
+    }
+    single_ = distances.single();
+    set_extent(survey_tiles(context));
+  }
+
+  /// From the stored entries of a sparse matrix whose rows list their columns in ascending order.
+  /// A pair may stand in either triangle or in both. `weights` is null or has one per entry.
+  explicit KnownPairs(const SparseView<double>& distances, const double* weights = nullptr,
+                      const Context& context = Context(), bool single = false)
+      : points_(distances.rows), entries_(distances), entry_weights_(weights), single_(single) {
+    require(points_ == distances.cols && points_ > 0,
+            "The matrix must be square and not empty, but has ", points_, " rows and ",
+            distances.cols, " columns.");
+    Extent extent;
+    for_each(context, [&](Index, Index, double delta, double weight) {
+      extent.add({1, delta, delta > 0 ? delta : kInfinity<double>, weight});
+    });
+    set_extent(extent);
+  }
+
+  Index points() const { return points_; }
+  Index count() const { return Index(extent_.count); }
+  double known_share() const {
+    return points_ > 1 ? extent_.count / double(points_ * (points_ - 1) / 2) : 1;
+  }
+  bool complete() const { return count() == points_ * (points_ - 1) / 2; }
+  bool weighted() const { return weights_ || entry_weights_; }
+  /// Whether the input was in float.
+  bool single() const { return single_; }
+  double scale() const { return scale_; }
+  double weight_scale() const { return weight_scale_; }
+  bool all_zero() const { return extent_.largest == 0; }
+
+  /// Sammon's weight is 1 / max(δ, this), the smallest positive δ, so that duplicates have one.
+  double sammon_floor() const { return all_zero() ? 1 : scale_ * extent_.least; }
+
+  /// Whether to work on tiles, rather than on a list of the pairs.
+  bool dense() const { return distances_ && known_share() >= 0.5; }
+
+  /// For dense pairs only.
+  template <class T>
+  stress::ScaledPairs<T> tiles(bool keep = false, double missing = stress::kMissing) const {
+    return {distances_, scale_, weights_, keep, missing};
+  }
+  std::optional<stress::ScaledPairs<double>> weight_tiles() const {
+    if (!weights_) return std::nullopt;
+    return stress::ScaledPairs<double>(weights_, weight_scale_);
+  }
+
+  /// Visits each known pair once, on this thread.
+  void for_each(const Context& context, const Visit& visit) const {
+    if (entries_) return for_each_entry(context, visit);
+    for (Index row = 0; row < points_; row += kTileHeight) {
+      for_each_in_band(
+          row, context,
+          [&](Index i, Index first, Index count, const double* delta, const double* w) {
+            for (Index j = 0; j < count; ++j) {
+              if (delta[j] >= 0) visit(i, first + j, delta[j], w ? w[j] : 1);
+            }
+          });
+      context.poll();
+    }
+  }
+
+ private:
+  struct Extent {
+    double count = 0, largest = 0, least = kInfinity<double>, heaviest = 0;
+
+    void add(const Extent& other) {
+      count += other.count;
+      largest = std::max(largest, other.largest), least = std::min(least, other.least);
+      heaviest = std::max(heaviest, other.heaviest);
+    }
+  };
+  using VisitRun = std::function<void(Index, Index, Index, const double*, const double*)>;
+
+  void set_extent(const Extent& extent) {
+    require(extent.largest < kInfinity<double>,
+            "A dissimilarity is infinite. Rescale the data, or mark an unknown pair with NaN.");
+    extent_ = extent;
+    scale_ = unit_scale<double>(extent.largest);
+    weight_scale_ = unit_scale<double>(extent.heaviest);
+  }
+
+  void for_each_in_band(Index row, const Context& context, const VisitRun& visit) const {
+    const auto values = tiles<double>();
+    const auto weights = weight_tiles();
+    Matrix<double> buffer, weight_buffer;
+    stress::for_each_run<double>(UpperTiles<double>(values, "MDS", context),
+                                 weights ? &*weights : nullptr, row, buffer, weight_buffer, visit);
+  }
+
+  Extent survey_tiles(const Context& context) const {
+    using P = Pack<double>;
+    std::vector<Extent> bands(ceil_div(points_, kTileHeight));
+    parallel_for(context, points_, kTileHeight, [&](Index row, Index) {
+      const P zero(0), one(1), infinity(kInfinity<double>), missing(stress::kMissing);
+      for_each_in_band(
+          row, context, [&](Index i, Index, Index count, const double* delta, const double* w) {
+            P absent(0), largest(0), least = infinity, heaviest(0);
+            for_each_pack<double>(count, [&](Index j, Index lanes) {
+              const P x = P::load_first(delta + j, lanes);
+              absent += (x == missing) & one;
+              largest = max(largest, x), least = min(least, select(zero < x, x, infinity));
+              if (w) heaviest = max(heaviest, (missing < x) & P::load_first(w + j, lanes));
+            });
+            bands[row / kTileHeight].add({double(count) - absent.sum(), largest.max_lane(),
+                                          least.min_lane(), heaviest.max_lane()});
+            if (i == row) context.poll();
+          });
+    });
+    Extent all;
+    for (const Extent& band : bands) all.add(band);
+    return all;
+  }
+
+  void for_each_entry(const Context& context, const Visit& visit) const {
+    const SparseView<double>& D = *entries_;
+    const double rounding = single_ ? kComputedRounding<float> : kComputedRounding<double>;
+    const double slack =
+        rounding * std::accumulate(D.values, D.values + D.offsets[D.rows], 0.0,
+                                   [](double a, double b) { return b > a ? b : a; });
+    for (Index i = 0; i < D.rows; ++i) {
+      for (Index e = D.offsets[i]; e < D.offsets[i + 1]; ++e) {
+        const Index j = D.columns[e];
+        const PointId* last = D.columns + D.offsets[j + 1];
+        const PointId* found = std::lower_bound(D.columns + D.offsets[j], last, i);
+        const Index mirror = found < last && *found == i ? found - D.columns : e;
+        const double delta = D.values[e];
+        detail::check_cell(delta, D.values[mirror], i, j, slack, {true, true, true});
+        require(i != j || !(delta > slack), "The distance from row ", i, " to itself is ", delta,
+                ", but the diagonal must be 0. If these are similarities, convert them first.");
+        if (i == j || mirror < e || std::isnan(delta)) continue;
+        const double weight = entry_weights_ ? entry_weights_[e] : 1;
+        stress::require_pair_weight(weight, i, j);
+        if (weight > 0) visit(i, j, scale_ * std::max(delta, 0.0), weight_scale_ * weight);
+      }
+      if (i % 256 == 0) context.poll();
+    }
+  }
+
+  template <class T>
+  PairwiseRef condense(const Pairwise<T>& values, const Context& context) {
+    const Index n = points_, length = n * (n - 1) / 2;
+    require_memory(double(length) * (sizeof(T) == 4 ? 4 : 12), message("MDS on ", n, " rows"),
+                   "Set n_landmarks, for instance to 1000.");
+    const auto cells = std::make_shared<Matrix<T>>(large_matrix<T>(1, length));
+    parallel_for(context, n, kTileHeight, [&](Index begin, Index end) {
+      Matrix<T> buffer;
+      for_each_tile(values, begin, end, begin, buffer, context,
+                    [&](Index row, Index col, Span<T> tile) {
+                      for (Index i = row; i < end; ++i) {
+                        const Index first = std::max(col, i + 1), count = col + tile.cols() - first;
+                        if (count <= 0) continue;
+                        std::copy_n(&tile(i - row, first - col), count,
+                                    cells->data() + condensed_position(n, i, first));
+                      }
+                    });
+    });
+    const auto kept =
+        std::make_shared<Condensed<T>>(cells->data(), length, Expect{true, true, true}, context);
+    owned_ = {cells, kept};
+    return *kept;
+  }
+
+  Index points_;
+  PairwiseRef distances_, weights_;
+  std::array<std::shared_ptr<void>, 2> owned_;
+  std::optional<SparseView<double>> entries_;
+  const double* entry_weights_ = nullptr;
+  bool single_ = false;
+  Extent extent_;
+  double scale_ = 1, weight_scale_ = 1;
+};
+
+}  // namespace fastembed

@@ -1,0 +1,56 @@
+// The known pairs one by one, for when they are few or their disparities must be fitted.
+#pragma once
+
+#include "known_pairs.hpp"
+#include "ranking.hpp"
+
+namespace fastembed::stress {
+
+/// Pairs per task: their arrays stay in the second-level cache.
+constexpr Index kPairChunk = 1 << 14;
+
+struct PairList {
+  Matrix<PointId> ends;            ///< Two rows.
+  Matrix<double> deltas, weights;  ///< One row each.
+
+  /// With `sorted`, the pairs are in ascending order of δ.
+  PairList(const KnownPairs& pairs, bool sorted, const Context& context) {
+    // The list, its sorted copy, and the arrays of a fit with ties.
+    constexpr double kBytesPerPair = 72;
+    require_memory(kBytesPerPair * double(pairs.count()),
+                   message("A list of ", pairs.count(), " pairs"),
+                   "Set n_landmarks, for instance to 1000, or use level=\"ratio\".");
+    allocate(pairs.count());
+    Index e = 0;
+    pairs.for_each(context, [&](Index i, Index j, double delta, double weight) {
+      ends(0, e) = PointId(i), ends(1, e) = PointId(j);
+      deltas(e) = delta, weights(e++) = weight;
+    });
+    if (sorted) sort(context);
+  }
+
+  Index size() const { return deltas.size(); }
+
+ private:
+  void allocate(Index count) {
+    ends = large_matrix<PointId>(2, count);
+    deltas = large_matrix<double>(1, count);
+    weights = large_matrix<double>(1, count);
+  }
+
+  void sort(const Context& context) {
+    const PairList before = std::move(*this);
+    std::vector<Ranked> ranked = ranking_space(before.size(), context);
+    rank_values(before.deltas.data(), before.size(), ranked.data(), context);
+    allocate(before.size());
+    parallel_for(context, size(), kPairChunk, [&](Index begin, Index end) {
+      for (Index e = begin; e < end; ++e) {
+        const auto [delta, from] = ranked[e];
+        ends(0, e) = before.ends(0, from), ends(1, e) = before.ends(1, from);
+        deltas(e) = delta, weights(e) = before.weights(from);
+      }
+    });
+  }
+};
+
+}  // namespace fastembed::stress

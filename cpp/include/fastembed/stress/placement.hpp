@@ -1,0 +1,215 @@
+// Places new points against a fixed map, each by its own descent on the loss of the fit.
+#pragma once
+
+#include "descent.hpp"
+#include "disparity_curve.hpp"
+#include "principal_axes.hpp"
+#include "strip.hpp"
+
+namespace fastembed {
+
+/// With the fitted map, all that is needed to place new points.
+struct StressModel {
+  Loss loss = Loss::kStress;
+  double scale = 1;  ///< The curve is for lengths times this.
+  stress::DisparityCurve curve;
+};
+
+namespace stress {
+
+/// Fitted points that a new one is measured against.
+struct Anchors {
+  Axes map;
+
+  Anchors(Axes points, const Context& context) : map(std::move(points)) {
+    Axes turned = map;
+    mean_ = center(turned);
+    const Matrix<double> turn = turn_to_principal_axes(turned, context);
+    const Index filled = axes_wider_than(turned, 1e-6);
+    squares_.setZero(map.cols());
+    for (Index k = 0; k < map.rows(); ++k) {
+      for (Index j = 0; j < map.cols(); ++j) squares_[j] += square(turned(k, j));
+      turned.row(k) *= k < filled ? -0.5 / turned.row(k).squaredNorm() : 0;
+    }
+    projection_ = multiply<double>(turn, turned, context);
+  }
+
+  /// Writes the least-squares solution of ‖y - yⱼ‖² = squared[j], once ‖y‖² is eliminated.
+  /// `squared` is overwritten.
+  void trilaterate(Vector<double>& squared, Axes& point) const {
+    squared -= squares_;
+    for (Index k = 0; k < map.rows(); ++k) point(k) = mean_[k] + projection_.row(k).dot(squared);
+  }
+
+ private:
+  Vector<double> mean_, squares_;
+  Matrix<double> projection_;
+};
+
+/// One thread's state. It refers to its arguments.
+class Placer final : Objective {
+ public:
+  Placer(const StressModel& model, const Anchors& all, const Context& context)
+      : model_(model), criterion_{model.loss}, all_(all), context_(context) {}
+
+  /// Places a row from its δ to the fitted points in `columns`, or to all if that is null.
+  void place(Index row, const double* deltas, const PointId* columns, Index count, double* out) {
+    read(row, deltas, columns, count);
+    const Index nearest = std::min_element(deltas_.begin(), deltas_.end()) - deltas_.begin();
+    point_ = anchors_->map.col(nearest);
+    const bool identical =
+        deltas_[nearest] == 0 &&
+        (model_.loss == Loss::kSammon || std::count(deltas_.begin(), deltas_.end(), 0.0) == 1);
+    if (!identical) descend();
+    for (Index k = 0; k < point_.rows(); ++k) out[k] = point_(k) / model_.scale;
+    require(std::isfinite(largest_magnitude(out, point_.rows())) && (identical || finite_), "Row ",
+            row, " is too far from the fitted points. Check its units.");
+  }
+
+ private:
+  static constexpr int kMostSteps = 200;
+  static constexpr double kTolerance = 1e-8;
+
+  void read(Index row, const double* deltas, const PointId* columns, Index count) {
+    deltas_.resize(count), known_.resize(count);
+    Index used = 0;
+    for (Index e = 0; e < count; ++e) {
+      if (std::isnan(deltas[e])) continue;
+      known_[used] = columns ? columns[e] : e;
+      deltas_[used++] = model_.scale * std::max(deltas[e], 0.0);
+    }
+    require(used > 0, "Row ", row, " has no known dissimilarity to any fitted point or landmark. ",
+            "Give it some, or remove it.");
+    deltas_.resize(used);
+    anchors_ = &all_;
+    if (used == all_.map.cols()) return;
+    Axes points(all_.map.rows(), used);
+    for (Index k = 0; k < points.rows(); ++k) {
+      for (Index j = 0; j < used; ++j) points(k, j) = all_.map(k, known_[j]);
+    }
+    anchors_ = &some_.emplace(std::move(points), context_);
+  }
+
+  /// From the nearest anchor or from trilateration, whichever fits better.
+  void descend() {
+    const Index count = Index(deltas_.size());
+    targets_.resize(count), coefficients_.resize(count), weights_.setOnes(count);
+    for (Index j = 0; j < count; ++j) targets_[j] = criterion_.raised(deltas_[j]);
+    if (!model_.curve.is_identity()) {
+      for (double& target : targets_) target = model_.curve(target);
+    }
+    for (Index j = 0; model_.loss == Loss::kSammon && j < count; ++j) weights_[j] = 1 / deltas_[j];
+    coefficients_ = targets_;
+    if (!criterion_.squared()) coefficients_.array() *= targets_.array();
+    other_.resize(point_.rows(), 1);
+    anchors_->trilaterate(coefficients_, other_);
+    if (measure(other_).loss < measure(point_).loss) point_.swap(other_);
+    descent_.reset(), history_.clear();
+    finite_ = std::isfinite(descent_
+                                .run(*this, StepRule(weights_.sum()), criterion_.squared(),
+                                     {kMostSteps, kTolerance}, point_, history_)
+                                .loss);
+  }
+
+  Strip<double> strip() const { return {0, 0, targets_.size(), targets_.data(), weights_.data()}; }
+
+  Sums measure(const Axes& point) {
+    return measure_strip<double>(strip(), point, anchors_->map, criterion_.squared(),
+                                 coefficients_.data(), nullptr);
+  }
+
+  Sums evaluate(const Axes& point, Axes& gradient, Vector<double>*) override {
+    const Sums sums = measure(point);
+    gradient.resize(point.rows(), 1);
+    for (Index k = 0; k < point.rows(); ++k) {
+      gradient(k) = pull_on_axis<double>(point(k), &anchors_->map(k, 0), coefficients_.data(),
+                                         targets_.size(), nullptr);
+    }
+    return sums;
+  }
+
+  Quartic along(const Axes& point, const Axes& direction) override {
+    Quartic quartic{};
+    add_strip_quartic<double>(strip(), point, direction, anchors_->map, nullptr, quartic);
+    return quartic;
+  }
+
+  const StressModel& model_;
+  Criterion criterion_;
+  const Anchors& all_;
+  const Context& context_;
+  std::optional<Anchors> some_;
+  const Anchors* anchors_ = nullptr;
+  std::vector<Index> known_;
+  std::vector<double> deltas_, history_;
+  Vector<double> targets_, weights_, coefficients_;
+  Axes point_, other_;
+  Descent descent_;
+  bool finite_ = true;
+};
+
+/// Calls place_rows(begin, end, placer, result) on small chunks of the new rows.
+inline Matrix<double> place_all(
+    const StressModel& model, const Matrix<double>& map, Index rows, Index cols,
+    const Context& context,
+    const std::function<void(Index, Index, Placer&, Matrix<double>&)>& place_rows) {
+  require(cols == map.rows() && map.size() > 0, "There must be one column for each of the ",
+          map.rows(), " fitted points, but there are ", cols, ".");
+  require(model.curve.knots.size() == model.curve.heights.size(), "The model is damaged.");
+  require_finite<double>(map, "The map", context);
+  Axes scaled = map.transpose();
+  const Anchors anchors(scaled *= model.scale, context);
+  Matrix<double> result(rows, map.cols());
+  std::atomic<Index> finished{0};
+  parallel_for(
+      context, rows, 16, [&] { return Placer(model, anchors, context); },
+      [&](Index begin, Index end, Placer& placer) {
+        place_rows(begin, end, placer, result);
+        context.report(double(finished += end - begin) / double(rows));
+      });
+  return result;
+}
+
+}  // namespace stress
+
+/// Places points, given their dissimilarities to the points of `map`. NaN marks a missing one. A
+/// point at 0 from exactly one fitted point is that point.
+inline Matrix<double> transform(const StressModel& model, const Matrix<double>& map,
+                                PairwiseRef distances, const Context& context = Context()) {
+  const Index cols = distances.cols();
+  return stress::place_all(
+      model, map, distances.rows(), cols, context,
+      [&](Index begin, Index end, stress::Placer& placer, Matrix<double>& result) {
+        Matrix<double> deltas(end - begin, cols);
+        for (Index col = 0; col < cols; col += kTileWidth) {
+          const Index width = std::min(kTileWidth, cols - col);
+          distances.for_each_row(begin, col, end - begin, width, [&](Index i, const auto* from) {
+            std::copy_n(from, width, &deltas(i, col));
+          });
+        }
+        for (Index i = begin; i < end; ++i) {
+          placer.place(i, &deltas(i - begin, 0), nullptr, cols, &result(i, 0));
+        }
+      });
+}
+
+/// Likewise, where only the stored entries are known. Rows list their columns in ascending order.
+inline Matrix<double> transform(const StressModel& model, const Matrix<double>& map,
+                                const SparseView<double>& distances,
+                                const Context& context = Context()) {
+  return stress::place_all(
+      model, map, distances.rows, distances.cols, context,
+      [&](Index begin, Index end, stress::Placer& placer, Matrix<double>& result) {
+        for (Index i = begin; i < end; ++i) {
+          const Index first = distances.offsets[i], last = distances.offsets[i + 1];
+          for (Index e = first; e < last; ++e) {
+            const double delta = distances.values[e];
+            detail::check_cell(delta, delta, i, distances.columns[e], 0.0, {true, false, true});
+          }
+          placer.place(i, distances.values + first, distances.columns + first, last - first,
+                       &result(i, 0));
+        }
+      });
+}
+
+}  // namespace fastembed

@@ -1,0 +1,56 @@
+// Chooses among the descents from several starts.
+#pragma once
+
+#include "fitter.hpp"
+
+namespace fastembed::stress {
+
+/// Whether a run fits as well as the rounding of the input lets anything.
+inline bool is_exact(const Run& run, const KnownPairs& pairs) {
+  const double rounding = pairs.single() ? kEpsilon<float> : kEpsilon<double>;
+  return run.sums.loss <= square(8 * rounding) * run.sums.values;
+}
+
+/// Descends from a start with one row per point. No descent leaves the span of its start, so a
+/// flat one is also tried with noise on its empty axes, unless it fits exactly as it is.
+inline Run run_from(const Fitter& fitter, const KnownPairs& pairs, const Matrix<double>& start,
+                    Index axes, Random& random, const Context& context) {
+  // Relative to the start's width: what counts as flat, the noise that parts points which
+  // coincide by symmetry, and the noise that fills an empty axis.
+  constexpr double kFlat = 1e-6, kNudge = 1e-9, kLift = 1e-2;
+  const auto normalize = [](Axes& map) {
+    map *= unit_scale<double>(largest_magnitude(map.data(), map.size()));
+  };
+  Axes map = start.transpose();
+  normalize(map), center(map), normalize(map);
+  turn_to_principal_axes(map, context);
+  map.conservativeResize(axes, map.cols());
+  const Index filled = axes_wider_than(map, kFlat);
+  const Axes noise = random.normal_matrix<double>(axes, map.cols());
+  map += kNudge * noise;
+  if (filled == 0) return fitter.run(noise, true);
+  Run flat = fitter.run(map.topRows(filled), false);
+  if (filled == axes || is_exact(flat, pairs)) return flat;
+  for (Index k = filled; k < axes; ++k) map.row(k) += kLift * noise.row(k);
+  Run lifted = fitter.run(std::move(map), false);
+  return lifted.sums.loss < (1 - kFlat) * flat.sums.loss ? lifted : flat;
+}
+
+/// Replaces `best` by the best of `count` runs from random starts, if that is better.
+inline void run_from_random(const Fitter& fitter, const KnownPairs& pairs, Index count, Index axes,
+                            Random& random, std::optional<Run>& best, const Context& context) {
+  // Small problems run side by side. A larger one keeps every thread busy by itself.
+  constexpr Index kSmallPairs = 50'000, kBatch = 64;
+  const Index batch = pairs.count() <= kSmallPairs ? kBatch : 1;
+  for (Index done = 0; done < count && !(best && is_exact(*best, pairs)); done += batch) {
+    std::vector<Run> runs(std::min(batch, count - done));
+    for (Run& run : runs) run.map = random.normal_matrix<double>(axes, pairs.points());
+    parallel_for(context, Index(runs.size()), 1,
+                 [&](Index r, Index) { runs[r] = fitter.run(std::move(runs[r].map), true); });
+    for (Run& run : runs) {
+      if (!best || run.sums.loss < best->sums.loss) best = std::move(run);
+    }
+  }
+}
+
+}  // namespace fastembed::stress

@@ -1,0 +1,126 @@
+// What the weights say about a fit: whether it is possible, and how far each point may step.
+#pragma once
+
+#include "known_pairs.hpp"
+#include "objective.hpp"
+
+namespace fastembed::stress {
+
+/// Disjoint sets, each named by its first point.
+class Groups {
+ public:
+  explicit Groups(Index points) : parents_(points) {
+    std::iota(parents_.begin(), parents_.end(), 0);
+  }
+  Index of(Index i) {
+    while (parents_[i] != i) i = parents_[i] = parents_[parents_[i]];
+    return i;
+  }
+  void join(Index i, Index j) {
+    i = of(i), j = of(j);
+    parents_[std::max(i, j)] = std::min(i, j);
+  }
+
+ private:
+  std::vector<Index> parents_;
+};
+
+inline void require_connected(const KnownPairs& pairs, const Context& context) {
+  constexpr std::size_t kShown = 5;
+  if (pairs.complete()) return;
+  Groups groups(pairs.points());
+  pairs.for_each(context, [&](Index i, Index j, double, double) { groups.join(i, j); });
+  std::vector<Index> leaders;
+  for (Index i = 0; i < pairs.points(); ++i) {
+    if (groups.of(i) == i) leaders.push_back(i);
+  }
+  if (leaders.size() == 1) return;
+  std::string listed;
+  for (std::size_t g = 0; g < std::min(leaders.size(), kShown); ++g) {
+    std::size_t size = 0;
+    for (Index i = 0; i < pairs.points(); ++i) {
+      if (groups.of(i) == leaders[g] && ++size <= kShown) {
+        listed += (size > 1 ? ", " : g ? ", {" : "{") + std::to_string(i);
+      }
+    }
+    listed += size > kShown ? message(", ... (", size, " rows)}") : "}";
+  }
+  require(false, "The known pairs split the rows into ", leaders.size(),
+          " groups with nothing between them: ", listed, leaders.size() > kShown ? ", ..." : "",
+          ". Fit each group alone, or give some pairs between them a value and a positive weight.");
+}
+
+/// Turns a gradient into a step. Majorization's step is -½ V⁺ gradient, where V is the Laplacian of
+/// the weights. This is exactly that for equal weights, and uses V's diagonal for others.
+///
+/// The diagonal alone would freeze points that are bound by very heavy pairs, as near duplicates
+/// are under Sammon's loss. So each such cluster also moves as one body.
+class StepRule {
+ public:
+  /// For one point with this total weight.
+  explicit StepRule(double weight) : rates_(1, 1 / (2 * weight)) {}
+
+  StepRule(const KnownPairs& pairs, Loss loss, const Context& context) {
+    const Index n = pairs.points();
+    rates_.assign(n, 1 / (2 * double(n)));
+    if (pairs.complete() && !pairs.weighted() && loss != Loss::kSammon) return;
+    const auto weight_of = [&, floor = pairs.sammon_floor()](double delta, double weight) {
+      return loss == Loss::kSammon ? weight / std::max(delta, floor) : weight;
+    };
+    std::vector<double> degrees(n, 0);
+    double heaviest = 0;
+    pairs.for_each(context, [&](Index i, Index j, double delta, double weight) {
+      weight = weight_of(delta, weight);
+      degrees[i] += weight, degrees[j] += weight, heaviest = std::max(heaviest, weight);
+    });
+    for (Index i = 0; i < n; ++i) rates_[i] = double(n - 1) / (2 * double(n) * degrees[i]);
+
+    // A pair is heavy if it outweighs all pairs of an ordinary point. Most points may be in
+    // clusters, so "ordinary" comes from the geometric mean, which a few pairs cannot move.
+    double logarithms = 0;
+    pairs.for_each(context, [&](Index, Index, double delta, double weight) {
+      logarithms += std::ilogb(weight_of(delta, weight)) + 1;
+    });
+    const double count = double(pairs.count());
+    const double heavy = std::exp2(logarithms / count) * 2 * count / double(n);
+    if (heaviest <= heavy) return;
+    Groups groups(n);
+    pairs.for_each(context, [&](Index i, Index j, double delta, double weight) {
+      if (weight_of(delta, weight) > heavy) groups.join(i, j);
+    });
+    std::vector<bool> shared(n, false);
+    for (Index i = 0; i < n; ++i) {
+      clusters_.push_back(groups.of(i));
+      if (clusters_[i] != i) shared[clusters_[i]] = true;
+    }
+    cluster_rates_.assign(n, 0);
+    pairs.for_each(context, [&](Index i, Index j, double delta, double weight) {
+      if (clusters_[i] == clusters_[j]) return;
+      for (const Index end : {i, j}) cluster_rates_[clusters_[end]] += weight_of(delta, weight);
+    });
+    for (Index c = 0; c < n; ++c) {
+      cluster_rates_[c] = shared[c] && cluster_rates_[c] > 0 ? 1 / (2 * cluster_rates_[c]) : 0;
+    }
+  }
+
+  /// Multiplies by the stand-in for ½ V⁺.
+  void apply(Axes& gradient) const {
+    const Index n = gradient.cols();
+    std::vector<double> pulls;
+    for (Index k = 0; k < gradient.rows(); ++k) {
+      double* g = &gradient(k, 0);
+      pulls.assign(clusters_.size(), 0);
+      for (std::size_t i = 0; i < clusters_.size(); ++i) pulls[clusters_[i]] += g[i];
+      for (Index i = 0; i < n; ++i) g[i] *= rates_[i];
+      for (std::size_t i = 0; i < clusters_.size(); ++i) {
+        g[i] += cluster_rates_[clusters_[i]] * pulls[clusters_[i]];
+      }
+    }
+  }
+
+ private:
+  std::vector<double> rates_, cluster_rates_;
+  std::vector<Index> clusters_;
+};
+
+}  // namespace fastembed::stress

@@ -1,0 +1,90 @@
+"""The input of a stress fit or score: dissimilarities with gaps, pair weights and a criterion."""
+
+import numpy as np
+import scipy.sparse
+
+from . import _core
+from ._arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse
+from ._measures import count_points
+from ._parameters import choice
+
+
+def criterion_of(loss: str, level: str, ties: str) -> _core.Criterion:
+    return _core.Criterion(
+        _core.Loss[choice("loss", loss, _core.Loss.__members__)],
+        _core.Level[choice("level", level, _core.Level.__members__)],
+        _core.Ties[choice("ties", ties, _core.Ties.__members__)],
+    )
+
+
+def read_weights(weights: Data, points: int) -> Rows:
+    """None, or a square, condensed or sparse matrix."""
+    if weights is None:
+        return None
+    if not is_sparse(weights) and np.ndim(weights) == 0:
+        raise ValueError(f"weights must be a matrix with one weight per pair, not {weights!r}.")
+    rows = as_rows(weights, "weights", condensed=True, missing_allowed=True)
+    if rows.shape not in [(points, points), (points * (points - 1) // 2,)]:
+        raise ValueError(
+            f"weights has shape {rows.shape}. Give one weight for each pair of the {points} "
+            "points, as a square or condensed matrix."
+        )
+    return rows
+
+
+def dense_pairs(
+    D: _core.Pairwise, weights: Rows, context: _core.Context, keep: bool = True
+) -> _core.KnownPairs:
+    """`weights` comes from `read_weights`."""
+    if weights is None:
+        return _core.KnownPairs(D, None, keep, context)
+    if is_sparse(weights):
+        weights = densify(_mirrored(weights))
+    if weights.ndim == 2 and not np.isfinite(weights.diagonal()).all():
+        # The diagonal plays no part, and 1 / D is infinite there.
+        weights = weights.copy()
+        np.fill_diagonal(weights, 0)
+    try:
+        checked = _core.precomputed(
+            weights, distances=False, symmetric=True, missing_allowed=True, context=context
+        )
+    except ValueError as error:
+        raise ValueError(f"In weights: {error}") from None
+    return _core.KnownPairs(D, checked, keep, context)
+
+
+def sparse_pairs(D: Rows, weights: Rows, context: _core.Context) -> _core.KnownPairs:
+    """The stored entries of D are the known pairs, zeros included."""
+    each = None
+    if weights is not None and D.shape[0] == D.shape[1]:
+        values = _weights_at(
+            weights, np.repeat(np.arange(D.shape[0]), np.diff(D.indptr)), D.indices
+        )
+        each = sparse_to_core(scipy.sparse.csr_matrix((values, D.indices, D.indptr), D.shape))
+    return _core.KnownPairs(sparse_to_core(D), each, D.dtype == np.float32, context)
+
+
+def sparse_to_core(D: Rows) -> _core.Csr:
+    return csr_to_core(D.astype(np.float64, copy=False))
+
+
+def _mirrored(weights: Rows) -> Rows:
+    """Like sparse dissimilarities, sparse weights may give a pair in either triangle."""
+    return weights + (weights.T - weights.T.multiply(weights != 0))
+
+
+def _weights_at(weights: Rows, rows: Array, columns: Array) -> Array:
+    if weights.ndim == 1:
+        n, low, high = count_points(weights), np.minimum(rows, columns), np.maximum(rows, columns)
+        return np.asarray(weights[low * n - low * (low + 1) // 2 + high - low - 1])
+    if is_sparse(weights):
+        weights = _mirrored(weights).tocsr()
+    here, there = (np.asarray(weights[at]).ravel() for at in [(rows, columns), (columns, rows)])
+    differ = ~np.isclose(here, there, rtol=1e-5, atol=0, equal_nan=True)
+    if differ.any():
+        at = differ.argmax()
+        raise ValueError(
+            f"weights must be symmetric, but row {rows[at]}, column {columns[at]} is {here[at]} "
+            f"and its mirror image is {there[at]}. Average the two with (W + W.T) / 2."
+        )
+    return here

@@ -1,0 +1,334 @@
+"""Multidimensional scaling by stress."""
+
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from . import _core
+from ._arrays import Array, Data, Rows, as_rows, cast, is_sparse, to_core
+from ._known_pairs import criterion_of, dense_pairs, read_weights, sparse_pairs, sparse_to_core
+from ._measures import Given, Measure, MetricLike, count_points, measure_for
+from ._pairwise_estimator import DistanceEstimator
+from ._parameters import RandomState, choice, flag, number, seed_of, whole_number
+from ._running import warn
+
+
+class MDS(DistanceEstimator):
+    """Points whose distances d match dissimilarities δ, by accelerated stress majorization.
+
+    Parameters
+    ----------
+    n_components : int
+    metric_mds : bool
+        False means ``level="ordinal"``.
+    loss : "stress", "sstress" or "sammon"
+        Σ w (d - δ)² over i < j; Σ w (d² - δ²)² over i ≠ j; or Σ w (d - δ)² / δ over Σ w δ. Each
+        takes δ: if you hold squared distances D, pass √D.
+    level : "ratio", "interval" or "ordinal"
+        Match δ itself, the best a + bδ, or the best rising function of δ.
+    ties : "primary" or "secondary"
+        In an ordinal fit, equal δ may get different disparities, or must get the same one.
+    init : "classical_mds", "random" or array of shape (n_samples, n_components)
+        The first start.
+    n_init : int
+        The number of starts. All but the first are random, and the best fit is kept.
+    max_iter : int
+    eps : float
+        Stop when three iterations in a row each lower the loss by less than this share of it.
+    metric : str, Gower, FeatureDissimilarity or callable
+        Any that `pairwise_distances` takes, or "precomputed" for square, condensed or sparse
+        dissimilarities. NaN, or no entry in a sparse matrix, is a missing pair; 0 means identical.
+    metric_params : dict or None
+    normalized_stress : bool or "auto"
+        Report `stress_` as sqrt(Σ w (d - d̂)² / Σ w d²). "auto" does so for an ordinal fit.
+    n_landmarks : int or None
+        Fit on this many random rows and place the rest against them, so that n × n is never
+        formed. The scores, disparities and dissimilarities then cover the landmarks.
+    n_jobs : int or None
+        Threads. None uses every core. Results do not depend on it.
+    random_state : int, RandomState, Generator or None
+        Seeds the random starts and the choice of landmarks.
+    verbose : int
+        Show a progress bar.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        In the units of δ, centred, and turned to its principal axes.
+    stress_ : float
+        The loss of `embedding_`, with the disparities d̂ for δ.
+    stress1_ : float
+        Kruskal's stress-1, as R's smacof and vegan report it. It does not depend on scale.
+    point_stress_ : array
+        Each point's part of the loss, never normalised: half the terms of its pairs.
+    stress_history_ : array of shape (n_iter_ + 1,)
+        The loss at the start and after each iteration, never normalised.
+    n_iter_ : int
+    disparities_ : array or sparse matrix
+        Computed when read. A missing pair is NaN, or has no entry if the input was sparse.
+    dissimilarity_matrix_ : array or sparse matrix
+        Computed when read.
+    landmarks_ : array or None
+        Their row numbers.
+
+    Examples
+    --------
+    >>> from fastembed import MDS
+    >>> nan = float("nan")
+    >>> D = [[0, 1, 5, nan], [1, 0, 4, 9], [5, 4, 0, 5], [nan, 9, 5, 0]]
+    >>> MDS(1, metric="precomputed").fit_transform(D).round(6).ravel().tolist()
+    [-4.0, -3.0, 1.0, 6.0]
+    """
+
+    embedding_: Array
+    stress_: float
+    stress1_: float
+    point_stress_: Array
+    stress_history_: Array
+    n_iter_: int
+    landmarks_: Array | None
+    #: The caller's own weights. They are referred to, and neither copied nor saved.
+    _given_weights: Rows = None
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        metric_mds: bool = True,
+        loss: Literal["stress", "sstress", "sammon"] = "stress",
+        level: Literal["ratio", "interval", "ordinal"] = "ratio",
+        ties: Literal["primary", "secondary"] = "primary",
+        init: Literal["classical_mds", "random"] | Array = "classical_mds",
+        n_init: int = 1,
+        max_iter: int = 300,
+        eps: float = 1e-6,
+        metric: MetricLike = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        normalized_stress: bool | Literal["auto"] = "auto",
+        n_landmarks: int | None = None,
+        n_jobs: int | None = None,
+        random_state: RandomState = 0,
+        verbose: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.metric_mds = metric_mds
+        self.loss = loss
+        self.level = level
+        self.ties = ties
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.eps = eps
+        self.metric = metric
+        self.metric_params = metric_params
+        self.normalized_stress = normalized_stress
+        self.n_landmarks = n_landmarks
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan |= tags.input_tags.pairwise
+        return tags
+
+    def fit(self, X: Data, y: object = None, init: Data = None, weights: Data = None) -> "MDS":
+        """Map the rows of X.
+
+        `init` replaces the first start, and its columns replace `n_components`. `weights` is a
+        square, condensed or sparse matrix with one weight per pair, where 0 leaves a pair out.
+        """
+        names = (self.loss, self._chosen_level(), self.ties)
+        criterion = criterion_of(*names)
+        normalized = (
+            names[1] == "ordinal"
+            if self.normalized_stress == "auto"
+            else flag("normalized_stress", self.normalized_stress)
+        )
+        n_init, max_iter = (
+            whole_number("n_init", self.n_init),
+            whole_number("max_iter", self.max_iter),
+        )
+        tolerance = number("eps", self.eps, 0)
+        with self._fitting() as context:
+            rows = self._read(X, reset=True)
+            n, dtype = count_points(rows), self._output_type(X, rows)
+            start, count = self._read_start(init, n, context)
+            self._given_weights, self._weighted = read_weights(weights, n), weights is not None
+            landmarks = self.landmarks_ = self._choose_landmarks(rows, self.n_landmarks, count + 1)
+            fit = _core.mds(
+                self._read_pairs(rows, context),
+                n_components=count,
+                criterion=criterion,
+                init=start[landmarks] if start.size and landmarks is not None else start,
+                classical_start=isinstance(self.init, str) and self.init == "classical_mds",
+                n_init=n_init,
+                max_iterations=max_iter,
+                tolerance=tolerance,
+                seed=seed_of(self.random_state),
+                context=context,
+            )
+            self._criterion, self._model, self._anchors = names, fit.model_state(), fit.map.copy()
+            if landmarks is None:
+                self.embedding_ = fit.map.astype(dtype)
+            else:
+                context.begin_stage("placement")
+                self.embedding_ = self._place(rows, context).astype(dtype, copy=False)
+                self.embedding_[landmarks] = fit.map
+                context.begin_stage("")
+            self.stress_ = fit.score.normalized_loss if normalized else fit.score.loss
+            self.stress1_ = fit.score.stress1
+            self.point_stress_ = cast(fit.score.point_losses, dtype)
+            self.stress_history_ = np.array(fit.history)
+            self.n_iter_ = fit.convergence.iterations
+            self._n_features_out = count
+            if not fit.convergence.converged:
+                warn(
+                    f"The loss was still falling after {max_iter} iterations. Raise max_iter.",
+                    ConvergenceWarning,
+                )
+        return self
+
+    def fit_transform(
+        self, X: Data, y: object = None, init: Data = None, weights: Data = None
+    ) -> Array:
+        """Fit, and return the map."""
+        return self.fit(X, init=init, weights=weights).embedding_
+
+    def transform(self, X: Data) -> Array:
+        """Place each new row against the fixed map, by the loss and the disparities of the fit.
+
+        If precomputed, X holds the dissimilarities to the fitted rows, and some may be missing.
+        """
+        with self._applying() as context:
+            rows = self._read(X, reset=False)
+            return self._place(rows, context).astype(self._output_type(X, rows), copy=False)
+
+    @property
+    def dissimilarity_matrix_(self) -> Rows:
+        rows = self._fitted_rows("dissimilarity_matrix_")
+        return rows.copy() if self._lists_pairs(rows) else self._dissimilarities()
+
+    @property
+    def disparities_(self) -> Rows:
+        rows, n = self._fitted_rows("disparities_"), len(self._anchors)
+        if self._weighted and self._given_weights is None:
+            raise AttributeError(
+                "disparities_ needs the weights, which are not saved with a model."
+            )
+        with self._applying() as context:
+            if self._lists_pairs(rows):
+                pairs = sparse_pairs(rows, self._given_weights, context)
+            else:
+                pairs = dense_pairs(
+                    self._measure().among(rows, context), self._given_weights, context
+                )
+            (i, j), values = _core.disparities(
+                pairs, self._anchors, criterion_of(*self._criterion), context
+            )
+        values = cast(values, self.embedding_.dtype)
+        if self._lists_pairs(rows):
+            return type(rows)((np.tile(values, 2), (np.r_[i, j], np.r_[j, i])), shape=(n, n))
+        matrix = np.full((n, n), np.nan, values.dtype)
+        matrix[i, j] = matrix[j, i] = values
+        np.fill_diagonal(matrix, 0)
+        return matrix
+
+    def _measure(self) -> Measure:
+        return measure_for(self._metric, self._metric_params, missing_allowed=True)
+
+    def _lists_pairs(self, rows: Rows) -> bool:
+        return is_sparse(rows) and isinstance(self._measure(), Given)
+
+    def _chosen_level(self) -> str:
+        level = choice("level", self.level, _core.Level.__members__)
+        if flag("metric_mds", self.metric_mds):
+            return level
+        if level == "interval":
+            raise ValueError('metric_mds=False means level="ordinal". Set only one of the two.')
+        return "ordinal"
+
+    def _read_start(self, init: Data, points: int, context: _core.Context) -> tuple[Array, int]:
+        """The given start, which is empty if there is none, and the number of components."""
+        count = whole_number("n_components", self.n_components)
+        if isinstance(self.init, str):
+            choice("init", self.init, ["classical_mds", "random"])
+            if init is None:
+                return np.empty((0, 0)), count
+        start = as_rows(self.init if init is None else init, "init", sparse=False)
+        shape = (points, count if init is None else start.shape[1])
+        if start.shape != shape:
+            raise ValueError(f"init has shape {start.shape}, but needs {shape}: a row per point.")
+        _core.require_finite(to_core(start), "init", context)
+        return start.astype(np.float64), shape[1]
+
+    def _read_pairs(self, rows: Rows, context: _core.Context) -> _core.KnownPairs:
+        if self.landmarks_ is not None and (self._weighted or self._lists_pairs(rows)):
+            raise ValueError(
+                "n_landmarks goes with neither pair weights nor sparse dissimilarities. Leave it "
+                "out: a sparse matrix needs memory only for the pairs that it holds."
+            )
+        context.begin_stage("distances")
+        if self._lists_pairs(rows):
+            self._reference, self._given = np.arange(rows.shape[0]), rows
+            return sparse_pairs(rows, self._given_weights, context)
+        among = self._set_reference(rows, self.landmarks_, context)
+        return dense_pairs(among, self._given_weights, context)
+
+    def _place(self, rows: Rows, context: _core.Context) -> Array:
+        def place(block: _core.Pairwise | _core.Csr) -> Array:
+            return _core.place_by_stress(self._model, self._anchors, block, context)
+
+        if not self._lists_pairs(rows):
+            return self._map_blocks(rows, place, context)
+        if self.landmarks_ is not None:
+            rows = scipy.sparse.csr_matrix(rows)[:, self.landmarks_].sorted_indices()
+        return place(sparse_to_core(rows))
+
+
+def smacof(
+    dissimilarities: Data,
+    *,
+    metric: bool = True,
+    n_components: int = 2,
+    init: Data = None,
+    n_init: int = 1,
+    n_jobs: int | None = None,
+    max_iter: int = 300,
+    verbose: int = 0,
+    eps: float = 1e-6,
+    random_state: RandomState = 0,
+    return_n_iter: bool = False,
+    normalized_stress: bool | Literal["auto"] = "auto",
+    weights: Data = None,
+) -> tuple[Array, float] | tuple[Array, float, int]:
+    """`MDS` on precomputed dissimilarities, in the form of scikit-learn's function.
+
+    Returns the map, its stress and, with `return_n_iter`, the number of iterations. `metric=False`
+    is an ordinal fit. Without `init`, the first start is classical MDS.
+
+    Examples
+    --------
+    >>> from fastembed import smacof
+    >>> points, stress = smacof([[0, 1, 3], [1, 0, 1], [3, 1, 0]])
+    >>> round(stress, 6)
+    0.333333
+    """
+    model = MDS(
+        n_components,
+        metric_mds=flag("metric", metric),
+        n_init=n_init,
+        max_iter=max_iter,
+        eps=eps,
+        metric="precomputed",
+        normalized_stress=normalized_stress,
+        n_jobs=n_jobs,
+        random_state=random_state,
+        verbose=verbose,
+    ).fit(dissimilarities, init=init, weights=weights)
+    if return_n_iter:
+        return model.embedding_, model.stress_, model.n_iter_
+    return model.embedding_, model.stress_

@@ -1,0 +1,77 @@
+"""How well the distances of a map match dissimilarities."""
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Data, as_rows, is_sparse
+from .._known_pairs import criterion_of, dense_pairs, read_weights, sparse_pairs
+from .._measures import Given, MetricLike, count_points, fit_metric, measure_for
+from .._running import running
+
+
+def _loss(
+    loss: str, D: Data, X_embedded: Data, weights: Data, metric: MetricLike, n_jobs: int | None
+) -> float:
+    measure = measure_for(*fit_metric(metric, None, D), missing_allowed=True)
+    rows = measure.read(D)
+    weights = read_weights(weights, count_points(rows))
+    positions = as_rows(X_embedded, "X_embedded", sparse=False).astype(np.float64)
+    with running(n_jobs) as context:
+        if is_sparse(rows) and isinstance(measure, Given):
+            pairs = sparse_pairs(rows, weights, context)
+        else:
+            pairs = dense_pairs(measure.among(rows, context), weights, context, keep=False)
+        criterion = criterion_of(loss, "ratio", "primary")
+        return _core.score_stress(pairs, positions, criterion, context).loss
+
+
+def stress(
+    D: Data,
+    X_embedded: Data,
+    *,
+    weights: Data = None,
+    metric: MetricLike = "precomputed",
+    n_jobs: int | None = None,
+) -> float:
+    """Σ w (d - δ)² over the known pairs i < j, where d is the distance in the map.
+
+    Parameters
+    ----------
+    D : array or sparse matrix
+        Square, condensed or sparse dissimilarities δ, where NaN is a missing pair. With another
+        `metric`, the rows of the data, whose n × n distances are never stored.
+    X_embedded : array of shape (n_samples, n_components)
+        Any map. It is not rescaled.
+    weights : array, sparse matrix or None
+        One per pair.
+    metric : str, Gower, FeatureDissimilarity or callable
+    n_jobs : int or None
+
+    Examples
+    --------
+    >>> from fastembed import quality
+    >>> quality.stress([[0, 1], [1, 0]], [[0], [3]])
+    4.0
+    """
+    return _loss("stress", D, X_embedded, weights, metric, n_jobs)
+
+
+def sstress(
+    D: Data,
+    X_embedded: Data,
+    *,
+    weights: Data = None,
+    metric: MetricLike = "precomputed",
+    n_jobs: int | None = None,
+) -> float:
+    """Σ w (d² - δ²)² over the known pairs i ≠ j. The parameters are those of `stress`.
+
+    It takes δ, so if you hold squared distances, pass their square roots.
+
+    Examples
+    --------
+    >>> from fastembed import quality
+    >>> quality.sstress([[0, 1], [1, 0]], [[0], [3]])
+    128.0
+    """
+    return _loss("sstress", D, X_embedded, weights, metric, n_jobs)
