@@ -100,6 +100,12 @@ def square_distances(points: np.ndarray, metric: str = "euclidean") -> np.ndarra
     return squareform(pdist(points.astype("f8"), metric))
 
 
+def condensed_distances(points: np.ndarray) -> np.ndarray:
+    from scipy.spatial.distance import pdist
+
+    return pdist(points).astype(points.dtype)
+
+
 BUILDERS: dict[str, Callable[[Store], Any]] = {
     "pixels": lambda s: read_idx(s, "images-idx3", 16).reshape(-1, 784).astype("f4") / 255,
     "labels": lambda s: read_idx(s, "labels-idx1", 8),
@@ -113,6 +119,7 @@ BUILDERS: dict[str, Callable[[Store], Any]] = {
     "braycurtis-5k": lambda s: square_distances(s["pixels-5k"], "braycurtis"),
     "distances-3k": lambda s: square_distances(s["fashion"][:3_000]),
     "distances-1k": lambda s: square_distances(s["fashion"][:1_000]),
+    "condensed-20k": lambda s: condensed_distances(s["fashion"][:20_000]),
     "tfidf": tfidf,
     "wordnet": wordnet,
     "digits": digits,

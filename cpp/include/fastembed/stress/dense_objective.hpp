@@ -15,13 +15,15 @@ class DenseObjective final : public Objective {
       : pairs_(pairs), tiles_(tiles), weights_(weights), loss_(loss), context_(context) {}
 
   Sums evaluate(const Axes& map, Axes& gradient, Vector<double>* point_losses) override {
-    const Matrix<T> y = map.cast<T>();
-    const Index axes = y.rows(), n = y.cols();
+    const Matrix<T> y = padded(map);
+    const Index axes = map.rows(), n = map.cols();
+    const bool planar = axes == 2 && loss_ != Loss::kSStress && !point_losses;
     gradient.setZero(axes, n);
     Sums sums;
     sweep(
         axes + (point_losses != nullptr),
         [&](const Strip<T>& strip, Band& band) {
+          if (planar) return band.sums += pull_in_plane(strip, y, band.totals);
           alignas(64) T coefficients[kTileWidth], terms[kTileWidth];
           band.sums += measure_strip(strip, y, y, loss_ == Loss::kSStress, coefficients,
                                      point_losses ? terms : nullptr);
@@ -48,7 +50,7 @@ class DenseObjective final : public Objective {
   }
 
   Quartic along(const Axes& map, const Axes& direction) override {
-    const Matrix<T> y = map.cast<T>(), s = direction.cast<T>();
+    const Matrix<T> y = padded(map), s = padded(direction);
     Quartic quartic{};
     sweep(
         0,
@@ -70,6 +72,15 @@ class DenseObjective final : public Objective {
     Matrix<T> totals, buffer, weight_buffer;
   };
 
+  /// Rows of this length start on a cache line, and a register may overhang their end.
+  Index padded_size() const { return round_up(tiles_.size() + Pack<T>::size, 64 / sizeof(T)); }
+
+  Matrix<T> padded(const Axes& map) const {
+    Matrix<T> copy = Matrix<T>::Zero(map.rows(), padded_size());
+    for (Index k = 0; k < map.rows(); ++k) std::copy_n(&map(k, 0), map.cols(), &copy(k, 0));
+    return copy;
+  }
+
   void sweep(Index totals_per_point, const std::function<void(const Strip<T>&, Band&)>& visit,
              const std::function<void(const Band&)>& merge) const {
     const bool plain = loss_ == Loss::kStress && pairs_.complete() && !weights_;
@@ -77,7 +88,7 @@ class DenseObjective final : public Objective {
         context_, tiles_.size(), kTileHeight, [] { return Band(); },
         [&](Index row, Index, Band& band) {
           band.row = row, band.sums = {}, band.quartic = {};
-          band.totals.setZero(totals_per_point, tiles_.size());
+          band.totals.setZero(totals_per_point, padded_size());
           alignas(64) T targets[kTileWidth], weights[kTileWidth];
           std::fill_n(weights, kTileWidth, T(1));
           for_each_run<T>(tiles_, weights_, row, band.buffer, band.weight_buffer,

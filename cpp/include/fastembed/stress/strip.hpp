@@ -20,7 +20,8 @@ Sums measure_strip(const Strip<T> strip, const Matrix<T>& own, const Matrix<T>& 
   const Index axes = map.rows(), own_step = own.cols(), step = map.cols();
   const T *point = own.data() + strip.point, *others = map.data() + strip.first;
   PackedSums<T> sums;
-  for_each_pack<T>(strip.count, [&](Index j, Index lanes) {
+  for (Index j = 0; j < strip.count; j += P::size) {
+    const Index lanes = strip.count - j;
     P v(0);
     for (Index k = 0; k < axes; ++k) {
       const P gap = P(point[k * own_step]) - P::load_first(others + k * step + j, lanes);
@@ -31,7 +32,7 @@ Sums measure_strip(const Strip<T> strip, const Matrix<T>& own, const Matrix<T>& 
     const P w = P::load_first(strip.weights + j, lanes);
     sums.add(v, t, w, squared).store_first(coefficients + j, lanes);
     if (terms) (w * square(v - t)).store_first(terms + j, lanes);
-  });
+  }
   return sums.total();
 }
 
@@ -40,13 +41,37 @@ template <class T>
 T pull_on_axis(T point, const T* others, const T* coefficients, Index count, T* reactions) {
   using P = Pack<T>;
   P total(0);
-  for_each_pack<T>(count, [&](Index j, Index lanes) {
+  for (Index j = 0; j < count; j += P::size) {
+    const Index lanes = count - j;
     const P pull =
         P::load_first(coefficients + j, lanes) * (P(point) - P::load_first(others + j, lanes));
     total += pull;
     if (reactions) (P::load_first(reactions + j, lanes) - pull).store_first(reactions + j, lanes);
-  });
+  }
   return total.sum();
+}
+
+/// Both of the above for stress in the plane, the usual case, with every term in a register. The
+/// rows of `map` and `gradient` must go on for a register's worth past the strip.
+template <class T>
+Sums pull_in_plane(const Strip<T> strip, const Matrix<T>& map, Matrix<T>& gradient) {
+  using P = Pack<T>;
+  const T *xs = &map(0, strip.first), *ys = &map(1, strip.first);
+  T *x_reactions = &gradient(0, strip.first), *y_reactions = &gradient(1, strip.first);
+  const P x(map(0, strip.point)), y(map(1, strip.point));
+  P x_total(0), y_total(0);
+  PackedSums<T> sums;
+  for (Index j = 0; j < strip.count; j += P::size) {
+    const P dx = x - P::load(xs + j), dy = y - P::load(ys + j);
+    const P c =
+        sums.add(sqrt(fma(dx, dx, dy * dy)), P::load_first(strip.targets + j, strip.count - j),
+                 P::load_first(strip.weights + j, strip.count - j), false);
+    x_total += c * dx, y_total += c * dy;
+    (P::load(x_reactions + j) - c * dx).store(x_reactions + j);
+    (P::load(y_reactions + j) - c * dy).store(y_reactions + j);
+  }
+  gradient(0, strip.point) += x_total.sum(), gradient(1, strip.point) += y_total.sum();
+  return sums.total();
 }
 
 /// Adds the strip's part of S-stress along a line. A null `direction` keeps the others fixed.
