@@ -183,6 +183,14 @@ def test_euclidean_data_is_recovered(loss, missing, n, axes):
     assert_close(pdist(Y), pdist(X), 1e-9)
 
 
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("n", [20, 200, 1300])
+def test_recovery_when_the_longest_pairs_are_missing(loss, n):
+    delta = pdist(np.random.default_rng(0).random((n, 2)) * [3, 1])
+    Y = fit(np.where(delta > np.quantile(delta, 0.7), np.nan, delta), loss=loss).embedding_
+    assert_close(pdist(Y), delta, 1e-9)
+
+
 @pytest.mark.parametrize("ties", ["primary", "secondary"])
 @pytest.mark.parametrize("loss", ["stress", "sstress"])
 def test_an_ordinal_fit_reads_only_the_order(ties, loss):

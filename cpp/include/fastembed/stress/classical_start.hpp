@@ -20,11 +20,11 @@ inline SpectralResult<float> rough_classical_mds(const UpperTiles<float>& tiles,
 }
 
 /// Classical MDS with the mean δ for each missing pair.
-inline Matrix<float> start_from_mean(const KnownPairs& pairs, Index axes, const Context& context) {
+inline Matrix<double> start_from_mean(const KnownPairs& pairs, Index axes, const Context& context) {
   double total = 0;
   pairs.for_each(context, [&](Index, Index, double delta, double) { total += delta; });
   const auto filled = pairs.tiles<float>(false, total / double(pairs.count()));
-  return rough_classical_mds(UpperTiles<float>(filled, "MDS", context), axes, context).map;
+  return rough_classical_mds(UpperTiles<float>(filled, "MDS", context), axes, context).map.cast<double>();
 }
 
 /// The known pairs as a graph whose edges are as long as their δ.
@@ -70,7 +70,7 @@ class PairGraph {
 };
 
 /// Landmark MDS on shortest paths, for when most pairs are missing. They must be connected.
-inline Matrix<float> start_from_paths(const PairList& list, Index points, Index axes,
+inline Matrix<double> start_from_paths(const PairList& list, Index points, Index axes,
                                       const Context& context) {
   // Enough for the broad shape, which is all that the descent cannot mend.
   const std::vector<Index> sources = choose_landmarks(points, 60 + 2 * axes);
@@ -85,7 +85,7 @@ inline Matrix<float> start_from_paths(const PairList& list, Index points, Index 
   const Precomputed<float> square(among, {}, context);
   const SpectralModel model =
       rough_classical_mds(UpperTiles<float>(square, "MDS", context), axes, context).model;
-  return transform(model, Precomputed<float>(paths.transpose(), {true, false}, context), context);
+  return transform(model, Precomputed<float>(paths.transpose(), {true, false}, context), context).cast<double>();
 }
 
 }  // namespace fastembed::stress

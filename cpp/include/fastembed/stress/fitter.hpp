@@ -35,11 +35,17 @@ class Fitter {
   Fitter(const Fitter&) = delete;
 
   Matrix<double> classical_start(Index axes) const {
-    const Matrix<float> start =
-        !pairs_.dense()     ? start_from_paths(*problem_.list, pairs_.points(), axes, context_)
-        : pairs_.complete() ? rough_classical_mds(*float_tiles_, axes, context_).map
-                            : start_from_mean(pairs_, axes, context_);
-    return start.cast<double>();
+    const auto from_paths = [&](const PairList& list) {
+      return start_from_paths(list, pairs_.points(), axes, context_);
+    };
+    if (!pairs_.dense()) return from_paths(*problem_.list);
+    if (pairs_.complete()) return rough_classical_mds(*float_tiles_, axes, context_).map.cast<double>();
+    Matrix<double> mean = start_from_mean(pairs_, axes, context_);
+    // Paths do better where the long pairs are the missing ones. They are tried while cheap.
+    constexpr Index kMostPairsForPaths = 1 << 19;
+    if (pairs_.count() > kMostPairsForPaths) return mean;
+    Matrix<double> paths = from_paths(PairList(pairs_, false, context_));
+    return stress1(paths) < stress1(mean) ? paths : mean;
   }
 
   /// The start's size does not matter. `random` says that it has no relation to δ.
@@ -54,6 +60,12 @@ class Fitter {
   }
 
  private:
+  double stress1(const Matrix<double>& start) const {
+    Axes gradient;
+    const Axes map = start.transpose();
+    return problem_.ratio_objective(Loss::kStress)->evaluate(map, gradient, nullptr).stress1();
+  }
+
   void resize_to_fit(Objective& objective, Axes& map) const {
     Axes gradient;
     map *= criterion_.length_of(objective.evaluate(map, gradient, nullptr).best_factor());
