@@ -40,7 +40,8 @@ def best_targets(v, t, w, level):
     if level == "ratio":
         return t
     if level == "interval":
-        fitted = np.polyval(np.polyfit(t, v, 1, w=np.sqrt(w)), t)
+        slope = max(0, np.polyfit(t, v, 1, w=np.sqrt(w))[0])
+        fitted = np.average(v, weights=w) + slope * (t - np.average(t, weights=w))
     elif level == "ordinal_primary":
         order, fitted = np.lexsort((v, t)), np.empty(len(v))
         fitted[order] = isotonic_regression(v[order], sample_weight=w[order])

@@ -5,8 +5,7 @@
 
 #include "../spectral/landmarks.hpp"
 #include "../spectral/solve.hpp"
-#include "objective.hpp"
-#include "pair_list.hpp"
+#include "weight_graph.hpp"
 
 namespace fastembed::stress {
 
@@ -24,30 +23,44 @@ inline Matrix<double> start_from_mean(const KnownPairs& pairs, Index axes, const
   double total = 0;
   pairs.for_each(context, [&](Index, Index, double delta, double) { total += delta; });
   const auto filled = pairs.tiles<float>(false, total / double(pairs.count()));
-  return rough_classical_mds(UpperTiles<float>(filled, "MDS", context), axes, context).map.cast<double>();
+  return rough_classical_mds(UpperTiles<float>(filled, "MDS", context), axes, context)
+      .map.cast<double>();
 }
 
-/// The known pairs as a graph whose edges are as long as their δ.
+/// Known pairs as edges that are as long as their δ. Of many it keeps a sample, with all pairs of
+/// the sources and enough others to stay connected.
 class PairGraph {
  public:
-  PairGraph(const PairList& list, Index points, const Context& context)
-      : offsets_(points + 1, 0), targets_(2 * list.size()), lengths_(2 * list.size()) {
-    for (Index e = 0; e < list.ends.size(); ++e) ++offsets_[list.ends(e) + 1];
+  PairGraph(const KnownPairs& pairs, const std::vector<Index>& sources, const Context& context)
+      : offsets_(pairs.points() + 1, 0) {
+    constexpr double kSampledPerPoint = 32;
+    const double share = kSampledPerPoint * double(pairs.points()) / double(pairs.count());
+    std::vector<char> is_source(pairs.points(), false);
+    for (const Index source : sources) is_source[source] = true;
+    const auto for_each_edge = [&](const auto& visit) {
+      Groups groups(pairs.points());
+      Random random(0);
+      pairs.for_each(context, [&](Index i, Index j, double delta, double) {
+        const bool bridge = groups.of(i) != groups.of(j);
+        if (bridge) groups.join(i, j);
+        if (bridge || is_source[i] || is_source[j] || random.uniform() < share) {
+          visit(i, j, delta), visit(j, i, delta);
+        }
+      });
+    };
+    for_each_edge([&](Index i, Index, double) { ++offsets_[i + 1]; });
     std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+    targets_.resize(offsets_.back()), lengths_.resize(offsets_.back());
     std::vector<Index> next(offsets_);
-    for (Index e = 0; e < list.size(); ++e) {
-      for (const int side : {0, 1}) {
-        const Index slot = next[list.ends(side, e)]++;
-        targets_[slot] = list.ends(1 - side, e), lengths_[slot] = list.deltas(e);
-      }
-      if (e % kPairChunk == 0) context.poll();
-    }
+    for_each_edge([&](Index i, Index j, double delta) {
+      targets_[next[i]] = PointId(j), lengths_[next[i]++] = delta;
+    });
   }
 
   /// The lengths of the shortest paths from one point, by Dijkstra's search.
   std::vector<double> paths_from(Index source, const Context& context) const {
     std::vector<double> reach(offsets_.size() - 1, kInfinity<double>);
-    std::priority_queue<Ranked> nearest;  // By negated length.
+    std::priority_queue<std::pair<double, Index>> nearest;  // By negated length.
     nearest.push({reach[source] = 0, source});
     for (Index visits = 1; !nearest.empty(); ++visits) {
       const auto [negated, i] = nearest.top();
@@ -69,13 +82,14 @@ class PairGraph {
   Vector<double> lengths_;
 };
 
-/// Landmark MDS on shortest paths, for when most pairs are missing. They must be connected.
-inline Matrix<double> start_from_paths(const PairList& list, Index points, Index axes,
-                                      const Context& context) {
+/// Landmark MDS on shortest paths through the known pairs, which must be connected.
+inline Matrix<double> start_from_paths(const KnownPairs& pairs, Index axes,
+                                       const Context& context) {
+  const Index points = pairs.points();
   // Enough for the broad shape, which is all that the descent cannot mend.
   const std::vector<Index> sources = choose_landmarks(points, 60 + 2 * axes);
   const Index count = Index(sources.size());
-  const PairGraph graph(list, points, context);
+  const PairGraph graph(pairs, sources, context);
   Matrix<float> paths(count, points), among(count, count);
   parallel_for(context, count, 1, [&](Index s, Index) {
     const std::vector<double> reach = graph.paths_from(sources[s], context);
@@ -85,7 +99,8 @@ inline Matrix<double> start_from_paths(const PairList& list, Index points, Index
   const Precomputed<float> square(among, {}, context);
   const SpectralModel model =
       rough_classical_mds(UpperTiles<float>(square, "MDS", context), axes, context).model;
-  return transform(model, Precomputed<float>(paths.transpose(), {true, false}, context), context).cast<double>();
+  return transform(model, Precomputed<float>(paths.transpose(), {true, false}, context), context)
+      .cast<double>();
 }
 
 }  // namespace fastembed::stress

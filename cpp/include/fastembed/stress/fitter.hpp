@@ -35,16 +35,13 @@ class Fitter {
   Fitter(const Fitter&) = delete;
 
   Matrix<double> classical_start(Index axes) const {
-    const auto from_paths = [&](const PairList& list) {
-      return start_from_paths(list, pairs_.points(), axes, context_);
-    };
-    if (!pairs_.dense()) return from_paths(*problem_.list);
-    if (pairs_.complete()) return rough_classical_mds(*float_tiles_, axes, context_).map.cast<double>();
+    if (pairs_.dense() && pairs_.complete()) {
+      return rough_classical_mds(*float_tiles_, axes, context_).map.cast<double>();
+    }
+    // Paths do better where the long pairs are the missing ones, and the mean on noisy values.
+    Matrix<double> paths = start_from_paths(pairs_, axes, context_);
+    if (!pairs_.dense()) return paths;
     Matrix<double> mean = start_from_mean(pairs_, axes, context_);
-    // Paths do better where the long pairs are the missing ones. They are tried while cheap.
-    constexpr Index kMostPairsForPaths = 1 << 19;
-    if (pairs_.count() > kMostPairsForPaths) return mean;
-    Matrix<double> paths = from_paths(PairList(pairs_, false, context_));
     return stress1(paths) < stress1(mean) ? paths : mean;
   }
 
