@@ -105,6 +105,7 @@ BUILDERS: dict[str, Callable[[Store], Any]] = {
     "labels": lambda s: read_idx(s, "labels-idx1", 8),
     "fashion": lambda s: first_50_components(s["pixels"]),
     "fashion-10k": lambda s: s["fashion"][:10_000],
+    "fashion-5k": lambda s: s["fashion"][:5_000],
     "fashion-10k-double": lambda s: s["fashion-10k"].astype("f8"),
     "fashion-700k": lambda s: shifted_copies(s, 10),
     "fashion-1m": lambda s: shifted_copies(s, 15)[:1_000_000],

@@ -1,4 +1,4 @@
-"""Scores of a t-SNE map, in NumPy and scikit-learn alone.
+"""Scores of maps and neighbours, in NumPy and scikit-learn alone.
 
 Libraries' own KL values are not comparable, so every map is scored against one P: exact 90
 neighbours, perplexity 30, symmetrised, with the exact normaliser.
@@ -6,9 +6,11 @@ neighbours, perplexity 30, symmetrised, with the exact normaliser.
 
 import numpy as np
 import scipy.sparse
-from sklearn.neighbors import NearestNeighbors
+import scipy.special
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
-from datasets import Store
+from datasets import Store, square_distances
+from workload import FITTED_ROWS
 
 PERPLEXITY = 30
 NEIGHBORS = 3 * PERPLEXITY
@@ -20,11 +22,9 @@ def exact_neighbors(points: np.ndarray, count: int) -> np.ndarray:
     return search.kneighbors(return_distance=False)
 
 
-def joint_affinities(points: np.ndarray, neighbors: np.ndarray) -> scipy.sparse.csr_matrix:
-    n = len(points)
-    points = points.astype("f8")
-    squared = np.stack([((points - points[j]) ** 2).sum(1) for j in neighbors.T], axis=1)
-    squared -= squared.min(1, keepdims=True)
+def conditional_probabilities(squared: np.ndarray) -> np.ndarray:
+    n = len(squared)
+    squared = squared - squared.min(1, keepdims=True)
     squared /= np.maximum(squared.mean(1, keepdims=True), 1e-300)
     low, high = np.full((n, 1), -40.0), np.full((n, 1), 40.0)
     for _ in range(50):
@@ -33,6 +33,14 @@ def joint_affinities(points: np.ndarray, neighbors: np.ndarray) -> scipy.sparse.
         p /= p.sum(1, keepdims=True)
         too_flat = -(p * np.log(p + 1e-300)).sum(1, keepdims=True) > np.log(PERPLEXITY)
         low, high = np.where(too_flat, log_beta, low), np.where(too_flat, high, log_beta)
+    return p
+
+
+def joint_affinities(points: np.ndarray, neighbors: np.ndarray) -> scipy.sparse.csr_matrix:
+    n, points = len(points), points.astype("f8")
+    p = conditional_probabilities(
+        np.stack([((points - points[j]) ** 2).sum(1) for j in neighbors.T], axis=1)
+    )
     offsets = np.arange(n + 1) * NEIGHBORS
     conditional = scipy.sparse.csr_matrix((p.ravel(), neighbors.ravel(), offsets), (n, n))
     joint = (conditional + conditional.T) / (2 * n)
@@ -61,6 +69,46 @@ def score_map(store: Store, name: str, embedding: np.ndarray) -> dict[str, float
     y = embedding.astype("f8")
     squared = sum((axis[p.row] - axis[p.col]) ** 2 for axis in y.T)
     kl = p.data @ (np.log(p.data) + np.log1p(squared)) + np.log(normaliser(y))
-    mapped = exact_neighbors(y, KEPT)
-    kept = (true[:, :KEPT, None] == mapped[:, None, :]).any(2).mean()
-    return {"KL": float(kl), "kept": float(kept)}
+    return {"KL": float(kl), "kept": overlap(true[:, :KEPT], exact_neighbors(y, KEPT))}
+
+
+def sampled_neighbors(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """About 2,000 rows, and their exact neighbours."""
+    rows = np.arange(0, len(points), len(points) // 2000 + 1)
+    search = NearestNeighbors(n_neighbors=count + 1).fit(points)
+    return rows, search.kneighbors(points[rows], return_distance=False)[:, 1:]
+
+
+def overlap(true: np.ndarray, found: np.ndarray) -> float:
+    return float((true[:, :, None] == found[:, None, :]).any(2).mean())
+
+
+def score_kept(store: Store, name: str, embedding: np.ndarray) -> dict[str, float]:
+    true = store.cached(f"{name}-sample", lambda: sampled_neighbors(store[name], NEIGHBORS)[1])
+    return {"kept": overlap(true[:, :KEPT], sampled_neighbors(embedding, KEPT)[1])}
+
+
+def score_neighbors(store: Store, name: str, found: np.ndarray) -> dict[str, float]:
+    true = store.cached(f"{name}-sample", lambda: sampled_neighbors(store[name], NEIGHBORS)[1])
+    return {"recall": overlap(true, found[:: len(found) // 2000 + 1])}
+
+
+def score_vote(store: Store, _: str, embedding: np.ndarray) -> dict[str, float]:
+    """The accuracy of the placed rows' labels, by a vote of their 10 nearest in the map."""
+    labels = store["labels"]
+    vote = KNeighborsClassifier(KEPT).fit(embedding[:FITTED_ROWS], labels[:FITTED_ROWS])
+    return {"accuracy": float(vote.score(embedding[FITTED_ROWS:], labels[FITTED_ROWS:]))}
+
+
+def score_sne(store: Store, name: str, embedding: np.ndarray) -> dict[str, float]:
+    """SNE's cost per point, with P and Q over all pairs."""
+
+    def to_others(points: np.ndarray) -> np.ndarray:
+        n = len(points)
+        return square_distances(points)[~np.eye(n, dtype=bool)].reshape(n, n - 1) ** 2
+
+    p = store.cached(
+        f"{name}-conditional", lambda: conditional_probabilities(to_others(store[name]))
+    )
+    log_q = scipy.special.log_softmax(-to_others(embedding), axis=1)
+    return {"cost": float((scipy.special.xlogy(p, p) - p * log_q).sum() / len(p))}

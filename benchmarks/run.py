@@ -12,11 +12,12 @@ from typing import Any
 
 import numpy as np
 
+import spectral_workloads
 import tsne_workloads
 from datasets import DEBIAN_FOLDERS, Store
 from workload import OURS, THREADS
 
-WORKLOADS = tsne_workloads.WORKLOADS
+WORKLOADS = tsne_workloads.WORKLOADS | spectral_workloads.WORKLOADS
 THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "RAYON", "NUMBA")
 # Short jobs are repeated within this time and the best run counts, for every library alike.
 REPEAT_SECONDS = 4
@@ -49,7 +50,7 @@ def measure(store: Store, name: str, library: str) -> None:
 def result_of(store: Store, name: str, library: str, args: argparse.Namespace) -> dict[str, Any]:
     workload = WORKLOADS[name]
     record = store.cache / f"{name}.{library}.json"
-    reusable = library != OURS and (args.peers == "none" or library in workload.slow)
+    reusable = not library.startswith(OURS) and (args.peers == "none" or library in workload.slow)
     if reusable and args.peers != "all":
         return json.loads(record.read_text()) | {"earlier": True} if record.exists() else {}
     try:
@@ -72,13 +73,14 @@ def print_table(name: str, results: dict[str, dict[str, Any]]) -> None:
     scores = list(dict.fromkeys(key for result in results.values() for key in result["scores"]))
     header = [name, "Seconds", "Ratio", "Peak MB", *scores, "Stages (s)"]
     rows = [header, ["---"] * len(header)]
+    first = next(iter(results.values()), {})
     for library, result in results.items():
         rows.append(
             [
                 f"{library} {result['version']}".strip()
                 + (" (earlier run)" if "earlier" in result else ""),
                 f"{result['seconds']:.3g}",
-                f"{result['seconds'] / results.get(OURS, result)['seconds']:.1f}",
+                f"{result['seconds'] / first['seconds']:.1f}",
                 f"{result['peak']:.0f}",
                 *(f"{result['scores'].get(key, np.nan):.5g}" for key in scores),
                 ", ".join(f"{stage} {seconds:.2g}" for stage, seconds in result["stages"].items()),

@@ -1,18 +1,20 @@
 """t-SNE beside its peers, which run their usual 750 steps."""
 
+from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from datasets import Store
-from workload import OURS, THREADS, Job, Workload
+from workload import FITTED_ROWS, OURS, THREADS, Job, Workload
 
 
 def ours(X: Any, **options: Any) -> Job:
     from fastembed import TSNE
 
-    model = TSNE(n_jobs=THREADS, **options)
+    model = TSNE(**{"n_jobs": THREADS} | options)
     return Job(partial(model.fit_transform, X), lambda: model.timings_)
 
 
@@ -48,10 +50,50 @@ def scikit_learn(X: Any) -> Job:
     return Job(partial(TSNE(max_iter=750, n_jobs=THREADS, random_state=0).fit_transform, X))
 
 
-def score(store: Store, name: str, embedding: np.ndarray) -> dict[str, float]:
-    from map_scores import score_map
+# The scores import scikit-learn, which must stay out of a peer's measured memory.
+def score(name: str, store: Store, data: str, output: np.ndarray) -> dict[str, float]:
+    return dict(getattr(import_module("map_scores"), name)(store, data, output))
 
-    return score_map(store, name, embedding)
+
+def our_sne(X: Any) -> Job:
+    from fastembed import SNE
+
+    model = SNE(n_jobs=THREADS)
+    return Job(partial(model.fit_transform, X), lambda: model.timings_)
+
+
+def our_sne_map(X: Any, method: str) -> Job:
+    from fastembed import SNE
+
+    return Job(partial(SNE(method=method).fit_transform, X))
+
+
+def our_neighbors(X: Any) -> Job:
+    from fastembed import nearest_neighbors
+
+    return Job(lambda: nearest_neighbors(X, 90)[0])
+
+
+def our_trustworthiness(X: Any) -> Job:
+    from fastembed import quality
+
+    return Job(lambda: quality.trustworthiness(X, X[:, :2]))
+
+
+def placement(fit: Callable[[Any], tuple[Any, Any]], X: Any) -> Job:
+    """Times `transform` alone. The output is the fitted map, then the placed rows."""
+    model, fitted = fit(X[:FITTED_ROWS])
+    return Job(lambda: np.vstack([fitted, model.transform(X[FITTED_ROWS:])]))
+
+
+def our_fit(X: Any) -> tuple[Any, Any]:
+    from fastembed import TSNE
+
+    return (model := TSNE().fit(X)), model.embedding_
+
+
+def open_tsne_fit(X: Any) -> tuple[Any, Any]:
+    return (model := open_tsne(X).call()), np.array(model)
 
 
 LIBRARIES = {
@@ -63,7 +105,39 @@ LIBRARIES = {
     "scikit-learn": scikit_learn,
 }
 
+MAP, RECALL = partial(score, "score_map"), partial(score, "score_neighbors")
+
 WORKLOADS = {
-    name: Workload(name, LIBRARIES, score, slow={"openTSNE", "scikit-learn"})
+    name: Workload(name, LIBRARIES, MAP, slow={"openTSNE", "scikit-learn"})
     for name in ("fashion", "fashion-10k", "wordnet", "digits")
+} | {
+    "fashion-1-thread": Workload(
+        "fashion", {OURS: ours, f"{OURS} n_jobs=1": partial(ours, n_jobs=1)}, MAP
+    ),
+    "fashion-3d": Workload(
+        "fashion",
+        {OURS: partial(ours, n_components=3), "tsne-h2pack": partial(h2pack, n_components=3)},
+        MAP,
+        slow={"tsne-h2pack"},
+    ),
+    "fashion-sne": Workload(
+        "fashion", {OURS: ours, f"{OURS} SNE": our_sne}, partial(score, "score_kept")
+    ),
+    "sne-5k": Workload(
+        "fashion-5k",
+        {f"{OURS} {method}": partial(our_sne_map, method=method) for method in ("fft", "exact")},
+        partial(score, "score_sne"),
+    ),
+    "transform": Workload(
+        "fashion",
+        {OURS: partial(placement, our_fit), "openTSNE": partial(placement, open_tsne_fit)},
+        partial(score, "score_vote"),
+        slow={"openTSNE"},
+    ),
+    "trustworthiness": Workload(
+        "fashion", {OURS: our_trustworthiness}, lambda _, __, value: {"value": float(value)}
+    ),
 }
+for name in ("pixels", "fashion-700k", "fashion-1m"):
+    WORKLOADS[name] = Workload(name, {OURS: ours}, partial(score, "score_kept"))
+    WORKLOADS[f"{name}-neighbors"] = Workload(name, {OURS: our_neighbors}, RECALL)

@@ -10,6 +10,8 @@ from datasets import Store
 
 THREADS = 2
 OURS = "fastembed"
+#: Of Fashion-MNIST, when the rest are placed by `transform`.
+FITTED_ROWS = 60_000
 
 
 @dataclass

@@ -27,7 +27,7 @@ void register_neighbors(py::module_& m) {
           const auto data = rows_of<T>(X), targets = rows_of<T>(queries.value_or(X));
           const SearchOptions options{metric, recall, seed};
           return neighbor_arrays([&] {
-            return queries ? NeighborSearch<T>(data, k, options, context).of(targets, context)
+            return queries ? nearest_neighbors<T>(data, targets, k, options, context)
                            : nearest_neighbors<T>(data, k, options, context);
           });
         });

@@ -16,7 +16,7 @@ SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
 # After `fit`, the moments of at most this many columns are kept for `partial_fit`: 8 MB.
 MOST_KEPT_COLUMNS = 1000
 # A memory-mapped array that needs converting is read this many cells at a time.
-BLOCK_CELLS = 2**23
+BLOCK_CELLS = 2**21
 # Its moments then take 8 d² bytes, so a wider one is converted whole instead.
 MOST_STREAMED_COLUMNS = 8000
 
@@ -32,7 +32,8 @@ def needs_blocks(X: Data) -> bool:
 
 
 def blocks_of(X: Data) -> Iterator[tuple[slice, Rows]]:
-    step = max(1, BLOCK_CELLS // X.shape[1])
+    # Merging costs as much as d rows do.
+    step = max(BLOCK_CELLS // X.shape[1], min(2 * X.shape[1], 16 * BLOCK_CELLS // X.shape[1] + 1))
     for first in range(0, len(X), step):
         block = as_rows(X[first : first + step])
         if not np.isfinite(block).all():

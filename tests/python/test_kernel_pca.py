@@ -1,8 +1,10 @@
+from functools import partial
+
 import numpy as np
 import pytest
 import scipy.sparse
 from sklearn.decomposition import KernelPCA as ReferenceKernelPCA
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import pairwise_kernels, rbf_kernel
 
 from fastembed import PCA, KernelPCA, _arrays
 from helpers import STRETCHED, assert_close, assert_same_axes, centered, gaussian, top_scores
@@ -15,10 +17,11 @@ KERNELS = ["linear", "poly", "rbf", "laplacian", "sigmoid", "cosine"]
 def test_agrees_with_scikit_learn(kernel, n):
     X, new = np.abs(gaussian(n, 5)) * [1, 0.8, 0.6, 0.4, 0.2], np.abs(gaussian(11, 5, seed=1))
     ours = KernelPCA(3, kernel=kernel).fit(X)
-    theirs = ReferenceKernelPCA(3, kernel=kernel, eigen_solver="dense").fit(X)
+    values = partial(pairwise_kernels, Y=X, metric=kernel, filter_params=True, gamma=1 / 5)
+    theirs = ReferenceKernelPCA(3, kernel="precomputed", eigen_solver="dense").fit(values(X))
     assert_close(ours.eigenvalues_, theirs.eigenvalues_, 1e-9)
     assert_close(ours.eigenvectors_, theirs.eigenvectors_, 1e-6)
-    assert_close(ours.transform(new), theirs.transform(new), 1e-7)
+    assert_close(ours.transform(new), theirs.transform(values(new)), 1e-7)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)

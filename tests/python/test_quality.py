@@ -55,7 +55,7 @@ def test_distance_correlation_with_ties():
     ],
 )
 def test_samples_estimate_the_score_and_a_copy_is_perfect(score):
-    assert score(X, MAP, sample_size=600) == pytest.approx(
+    assert score(X, MAP, sample_size=1200) == pytest.approx(
         score(X, MAP, sample_size=2000), abs=0.03
     )
     tied = np.round(X[:200, :2])

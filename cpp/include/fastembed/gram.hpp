@@ -29,19 +29,16 @@ inline Eigenpairs<double> top_eigenpairs(const SparseView<double>& A, Index coun
                                          const Context& context = Context()) {
   require(A.rows == A.cols, "The matrix must be square, but has ", A.rows, " rows and ", A.cols,
           " columns.");
-  const double largest = require_finite(A, "The matrix", context),
-               scale = unit_scale<double>(largest);
+  const double largest = require_finite(A, "The matrix", context);
   for (Index i = 0; i < A.rows; ++i) {
     for (Index e = A.offsets[i]; e < A.offsets[i + 1]; ++e) {
       detail::check_cell(A.values[e], cell_at(A, A.columns[e], i), i, A.columns[e],
                          kComputedRounding<double> * largest, kInnerProducts);
     }
   }
-  const Operator<double> scaled{A.rows, [&](const Matrix<double>& block) {
-                                  return multiply<double>(A, scale * block, context);
-                                }};
-  Eigenpairs<double> pairs = top_eigenpairs(scaled, count, options, context);
-  pairs.values /= scale, pairs.norm /= scale;
+  const Operator<double> product{
+      A.rows, [&](const Matrix<double>& block) { return multiply(A, block, context); }};
+  Eigenpairs<double> pairs = top_eigenpairs(product, count, options, context);
   fix_signs(pairs.vectors);
   return pairs;
 }

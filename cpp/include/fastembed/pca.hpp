@@ -24,6 +24,14 @@ struct PcaResult {
 
 namespace detail {
 
+/// Whole weights stand for repeated rows, which also sets the default number of components. Those
+/// beyond the distinct rows are all zero, so large counts do not add them without limit.
+inline Index rows_when_repeated(const Vector<double>& weights, Index rows) {
+  const bool whole = std::all_of(weights.data(), weights.data() + weights.size(),
+                                 [](double w) { return w == std::floor(w); });
+  return weights.size() > 0 && whole ? Index(std::min(weights.sum(), double(rows + 100))) : rows;
+}
+
 /// The part of a fit that does not depend on how the data is stored.
 class PcaPlan {
  public:
@@ -116,7 +124,8 @@ PcaResult pca(const Data<T>& X, const PcaOptions& options = {}, const Vector<dou
   require(!options.mle || X.rows >= X.cols,
           "n_components='mle' is only supported if n_samples >= n_features. Give a count instead.");
   const Columns columns = describe_columns(X, weights, context);
-  const detail::PcaPlan plan(columns, std::min(X.rows, X.cols), kEpsilon<T>, options);
+  const Index rows = options.n_components ? X.rows : detail::rows_when_repeated(weights, X.rows);
+  const detail::PcaPlan plan(columns, std::min(rows, X.cols), kEpsilon<T>, options);
   const Centering centering{columns.mean, plan.factor, weights};
 
   Axes axes;

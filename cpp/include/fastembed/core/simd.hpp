@@ -138,19 +138,20 @@ FASTEMBED_INLINE Pack<T> exp_or_zero(Pack<T> x) {
 template <class T>
 FASTEMBED_INLINE T squared_distance(const T* a, const T* b, Index count) {
   using P = Pack<T>;
-  P even(0), odd(0);
+  P sums[4] = {P(0), P(0), P(0), P(0)};
   Index j = 0;
-  for (; j + 2 * P::size <= count; j += 2 * P::size) {
-    const P x = P::load(a + j) - P::load(b + j);
-    const P y = P::load(a + j + P::size) - P::load(b + j + P::size);
-    even = fma(x, x, even);
-    odd = fma(y, y, odd);
+  for (; j + 4 * P::size <= count; j += 4 * P::size) {
+    FASTEMBED_UNROLL
+    for (int p = 0; p < 4; ++p) {
+      const P x = P::load(a + j + p * P::size) - P::load(b + j + p * P::size);
+      sums[p] = fma(x, x, sums[p]);
+    }
   }
   for (; j < count; j += P::size) {
     const P x = P::load_first(a + j, count - j) - P::load_first(b + j, count - j);
-    even = fma(x, x, even);
+    sums[0] = fma(x, x, sums[0]);
   }
-  return (even + odd).sum();
+  return ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum();
 }
 
 #if defined(__GNUC__)
@@ -177,13 +178,34 @@ FASTEMBED_INLINE void transpose_square(const T* from, Index from_step, T* to, In
   for (int r = 0; r < P::size; ++r) P::of(block.packet[r]).store(to + r * to_step);
 }
 
-/// Rounds values that are not negative down, to integers and to floats.
-FASTEMBED_INLINE Floats truncate(Floats x, PointId* whole) {
+FASTEMBED_INLINE Floats to_floats(const std::int32_t* whole) {
+#if defined(EIGEN_VECTORIZE_AVX512)
+  return Floats::of(_mm512_cvtepi32_ps(_mm512_loadu_si512(whole)));
+#elif defined(EIGEN_VECTORIZE_AVX)
+  return Floats::of(
+      _mm256_cvtepi32_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(whole))));
+#else
   float lanes[kLanes];
-  x.store(lanes);
-  for (int l = 0; l < kLanes; ++l) whole[l] = PointId(lanes[l]);
   for (int l = 0; l < kLanes; ++l) lanes[l] = float(whole[l]);
   return Floats::load(lanes);
+#endif
+}
+
+/// Rounds values that are not negative down, to integers and to floats.
+FASTEMBED_INLINE Floats truncate(Floats x, std::int32_t* whole) {
+  float lanes[kLanes];
+  x.store(lanes);
+  for (int l = 0; l < kLanes; ++l) whole[l] = std::int32_t(lanes[l]);
+  return to_floats(whole);
+}
+
+/// Asks for a cache line ahead of its use. The address need not be valid.
+FASTEMBED_INLINE void prefetch([[maybe_unused]] const void* near,
+                               [[maybe_unused]] std::uintptr_t bytes_ahead = 0) {
+#if defined(__GNUC__)
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(near) + bytes_ahead));
+#endif
 }
 
 /// Bit l is set where lane l of a is less than that of b.
@@ -251,13 +273,14 @@ FASTEMBED_INLINE void copy_lanes(unsigned mask, const Value* from, Value* to) {
 #endif
 }
 
-/// Fetches one register of interleaved (x, y) pairs by number. Plain loads and blends are faster
-/// than the gather instructions.
-FASTEMBED_INLINE void gather_pairs(const float* pairs, const PointId* ids, Floats& x, Floats& y) {
+/// Fetches one register of interleaved (x, y) pairs, lane l getting number id(l). Plain loads and
+/// blends are faster than the gather instructions.
+template <class Id>
+FASTEMBED_INLINE void gather_pairs(const float* pairs, const Id& id, Floats& x, Floats& y) {
 #if defined(EIGEN_VECTORIZE_AVX)
   const auto pair = [&](int l) {
     double bits;
-    std::memcpy(&bits, pairs + 2 * std::size_t(std::uint32_t(ids[l])), sizeof bits);
+    std::memcpy(&bits, pairs + 2 * std::size_t(id(l)), sizeof bits);
     return _mm256_set1_pd(bits);
   };
   const auto four = [&](int l) {
@@ -280,18 +303,17 @@ FASTEMBED_INLINE void gather_pairs(const float* pairs, const PointId* ids, Float
 #else
   float xs[kLanes], ys[kLanes];
   for (int l = 0; l < kLanes; ++l) {
-    xs[l] = pairs[2 * Index(ids[l])];
-    ys[l] = pairs[2 * Index(ids[l]) + 1];
+    xs[l] = pairs[2 * std::size_t(id(l))];
+    ys[l] = pairs[2 * std::size_t(id(l)) + 1];
   }
   x = Floats::load(xs);
   y = Floats::load(ys);
 #endif
 }
 
-/// For each lane, fetches the four consecutive values at base + Step * ids[lane].
-template <Index Step>
-FASTEMBED_INLINE void gather_quads(const float* base, const PointId* ids, Floats (&out)[4]) {
-  const auto quad = [&](int l) { return base + Step * ids[l]; };
+/// For each lane, fetches the four consecutive values at quad(lane).
+template <class Quad>
+FASTEMBED_INLINE void gather_quads(const Quad& quad, Floats (&out)[4]) {
 #if defined(EIGEN_VECTORIZE_AVX)
   const auto two = [&](int l) {
     return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm_loadu_ps(quad(l))),

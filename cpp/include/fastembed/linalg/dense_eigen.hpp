@@ -16,12 +16,14 @@ namespace fastembed {
 
 class DenseEigen {
  public:
-  /// Reads the lower triangle of A, which must be finite.
+  /// Reads the lower triangle of A.
   DenseEigen(Matrix<double> A, const Context& context)
       : n_(A.rows()), reflectors_(std::move(A)), diagonal_(n_), off_diagonal_(n_) {
     double largest = 0;
     for (Index i = 0; i < n_; ++i) {
-      largest = std::max(largest, largest_magnitude(&reflectors_(i, 0), i + 1));
+      const double in_row = largest_magnitude(&reflectors_(i, 0), i + 1);
+      require(std::isfinite(in_row), "The matrix holds values too large to multiply. Rescale it.");
+      largest = std::max(largest, in_row);
     }
     const double scale = unit_scale<double>(largest);
     for (Index i = 0; i < n_; ++i) reflectors_.row(i).head(i + 1) *= scale;

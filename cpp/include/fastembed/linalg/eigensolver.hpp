@@ -103,10 +103,10 @@ class BlockLanczos {
       const Index last = used_;
       basis_.middleCols(last, width_) = block;
       used_ += width_;
-      block = A_.apply(block);
+      block = scaled_product(block, iteration == 1);
       // In exact arithmetic the product lies along the last two blocks and the next one only.
       const Matrix<double> coupling = project_out(block, coupled_from);
-      require(coupling.allFinite(), "The matrix holds values too large to multiply. Rescale it.");
+
       projected_.block(last, coupled_from, width_, used_ - coupled_from) = coupling.transpose();
       norm_ = std::max(norm_, coupling.cwiseAbs().maxCoeff());
       coupled_from = last;
@@ -121,7 +121,10 @@ class BlockLanczos {
         const Matrix<double> wanted = ritz->vectors(count_, context_);
         const bool converged = residuals_are_small(ritz->values(), wanted, gram);
         if (converged || exhausted) {
-          return {ritz->values().head(count_), combine(wanted), norm_, {iteration, converged}};
+          return {ritz->values().head(count_) / scale_,
+                  combine(wanted),
+                  norm_ / scale_,
+                  {iteration, converged}};
         }
       }
       orthonormalize(block, gram, 10 * kEpsilon<T> * norm_);
@@ -136,7 +139,7 @@ class BlockLanczos {
   /// many equal values may be missing some, unless it reaches the end of the wanted ones.
   bool may_hide_copies(const Vector<double>& values) const {
     const auto equal = [&](Index a, Index b) {
-      return values[a] - values[b] <= 10 * allowed_residual(values[a]);
+      return scale_ * (values[a] - values[b]) <= 10 * allowed_residual(scale_ * values[a]);
     };
     for (Index k = 0; k + width_ < count_; ++k) {
       if (equal(k, k + width_ - 1) && !equal(k, count_ - 1)) return true;
@@ -145,8 +148,16 @@ class BlockLanczos {
   }
 
  private:
+  /// Products are squared, so the first one sets a scale that brings them near 1.
+  Matrix<T> scaled_product(const Matrix<T>& block, bool first) {
+    Matrix<T> product = A_.apply(block);
+    if (first) scale_ = unit_scale<T>(largest_magnitude(product.data(), product.size()));
+    product *= scale_;
+    return product;
+  }
+
   double allowed_residual(double value) const {
-    return std::max(noise_, tolerance_ * std::max(std::abs(value), norm_ / 100));
+    return std::max(scale_ * noise_, tolerance_ * std::max(std::abs(value), norm_ / 100));
   }
 
   /// A check costs a dense solve, so a long basis is checked less often.
@@ -227,6 +238,7 @@ class BlockLanczos {
   const Operator<T>& A_;
   Index count_, width_, capacity_, used_ = 0;
   double tolerance_, noise_, norm_ = 0;
+  T scale_ = 1;
   int max_iterations_;
   const Context& context_;
   Random random_;

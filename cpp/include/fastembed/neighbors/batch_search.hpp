@@ -26,9 +26,9 @@ class BatchSearch {
         exact_(bounds_.cols()),
         tile_(kTileRows, round_up(index.points.cols(), kLanes)) {}
 
-  /// Aims at scaled queries, one per row.
+  /// Aims at queries that are scaled and padded like the points.
   void reset(Strided<T> queries, Index home) {
-    queries_ = queries;
+    queries_ = queries.middle_cols(0, index_.dimensions);
     home_ = home;
     state_.assign(queries.rows, {});
     limits_.setZero();
@@ -36,11 +36,8 @@ class BatchSearch {
     measure_borders();
   }
 
-  /// How far query q is from the plane between its home and another cell. A cell can hold a
-  /// neighbour only if this is less than the neighbour's distance.
-  float border_distance(Index q, Index cell) const { return half_gaps_[cell] - along_(cell, q); }
-
-  /// Scans the cells whose border is within `reach` times a query's current k-th distance.
+  /// A cell can hold a neighbour only if its border with the home cell is nearer than that.
+  /// This scans the cells whose border is within `reach` times a query's current k-th distance.
   /// Starting the home cell at the point `start` spreads ties over the duplicates in it.
   void run(float reach, Index start, const Context& context) {
     PointId chosen[kMostQueries + kLanes], all[kMostQueries];
@@ -57,9 +54,17 @@ class BatchSearch {
         count += count_lanes(mask);
       }
       if (count == 0) continue;
+
       scan(cell, chosen, count, 0);
       if (count * index_.size(cell) * queries_.cols > (1 << 20)) context.poll();
     }
+  }
+
+  /// Calls visit(slot) on about k points, in no order, among which are the k nearest to query q.
+  template <class Visit>
+  void for_each_candidate(Index q, const Visit& visit) {
+    if (state_[q].count > k_ + k_ / 16) tighten(q);
+    for (Index j = 0; j < state_[q].count; ++j) visit(ids_(q, j));
   }
 
   /// Calls visit(slot, squared distance) on the k nearest to query q, nearest first.
@@ -197,10 +202,27 @@ class BatchSearch {
 
   void rank_exactly(Index q) {
     const Index count = state_[q].count;
-    for (Index j = 0; j < count; ++j) {
-      exact_[j] = squared_distance(&queries_(q, 0), &index_.points(ids_(q, j), 0), queries_.cols);
-      bounds_(q, j) = float(exact_[j]);
+    using P = Pack<T>;
+    const T* query = &queries_(q, 0);
+    // A register of candidates at a time, so that one transposition makes all their sums.
+    for (Index first = 0; first < count; first += P::size) {
+      T partial[P::size][P::size], by_lane[P::size][P::size];
+      for (int l = 0; l < P::size; l += 2) {
+        const T* a = &index_.points(ids_(q, std::min(first + l, count - 1)), 0);
+        const T* b = &index_.points(ids_(q, std::min(first + l + 1, count - 1)), 0);
+        P to_a(0), to_b(0);
+        for (Index j = 0; j < index_.points.cols(); j += P::size) {
+          const P x = P::load(query + j), from_a = x - P::load(a + j), from_b = x - P::load(b + j);
+          to_a = fma(from_a, from_a, to_a), to_b = fma(from_b, from_b, to_b);
+        }
+        to_a.store(partial[l]), to_b.store(partial[l + 1]);
+      }
+      transpose_square(partial[0], P::size, by_lane[0], P::size);
+      P sums(0);
+      for (const T* lane : by_lane) sums += P::load(lane);
+      sums.store(&exact_[first]);
     }
+    for (Index j = 0; j < count; ++j) bounds_(q, j) = float(exact_[j]);
     pad_with_infinity(&bounds_(q, 0), count);
     sort_positions(exact_.data(), &bounds_(q, 0), count, positions_);
   }

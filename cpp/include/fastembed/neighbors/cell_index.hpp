@@ -11,7 +11,9 @@ struct CellIndex {
   /// `largest` bounds the magnitude of the points and of later queries.
   CellIndex(const View<T>& X, T largest, std::uint64_t seed, const Context& context)
       // High in float's range, so that squares neither overflow nor, next to a far point, vanish.
-      : scale(unit_scale<T>(largest, 40)), cells(make_cells(X, scale, seed, context)) {
+      : dimensions(X.cols()),
+        scale(unit_scale<T>(largest, 40)),
+        cells(make_cells(X, scale, seed, context)) {
     const Index count = cells.count(), d = X.cols();
     cell_of_row = cells.assign(X, nullptr, context);
     slots = Groups(cell_of_row, count);
@@ -19,7 +21,7 @@ struct CellIndex {
     for (Index c = 0; c < count; ++c) {
       lane_offsets[c + 1] = lane_offsets[c] + round_up(size(c), kLanes);
     }
-    points = large_matrix<T>(X.rows(), d);
+    points = large_matrix<T>(X.rows(), round_up(d, Pack<T>::size));
     centers.resize(count, d);
     residuals = large_matrix<float>(lane_offsets.back(), d);
     norms.setConstant(lane_offsets.back(), kInfinity<float>);
@@ -33,12 +35,31 @@ struct CellIndex {
 
   /// ‖a‖² + ‖b‖² - 2a·b in float is within this share of ‖a‖² + ‖b‖². Rounding errors add up like
   /// a random walk, and this is several times their usual size.
-  float rounding() const { return (8 + 2 * std::sqrt(float(points.cols()))) * kEpsilon<float>; }
+  float rounding() const { return (8 + 2 * std::sqrt(float(dimensions))) * kEpsilon<float>; }
+
+  T in_input_units(T squared) const { return std::sqrt(squared) * (1 / scale); }
+
+  /// How far a scaled point is from the plane between its home cell and another.
+  float border_distance(const T* point, Index home, Index other) const {
+    if (home == other) return 0;
+    const auto squared = [&](const T* from, Index cell) {
+      return squared_distance(from, &centers(cell, 0), dimensions);
+    };
+    const T gap = std::sqrt(squared(&centers(home, 0), other));
+    return gap > 0 ? float((squared(point, other) - squared(point, home)) / (2 * gap)) : 0;
+  }
+
+  /// Scales and pads a row.
+  void store_point(const T* row, T* out) const {
+    for_each_pack<T>(dimensions, [&](Index j, Index count) {
+      (Pack<T>(scale) * Pack<T>::load_first(row + j, count)).store(out + j);
+    });
+  }
 
   /// Writes a scaled point relative to the cell's centre, and returns its squared length.
   FASTEMBED_INLINE float residual(const T* point, Index cell, float* out) const {
     const T* center = &centers(cell, 0);
-    const Index d = points.cols();
+    const Index d = dimensions;
     if constexpr (sizeof(T) == 8) {
       for (Index j = 0; j < d; ++j) out[j] = float(point[j] - center[j]);
     }
@@ -56,11 +77,12 @@ struct CellIndex {
     return length.sum();
   }
 
+  Index dimensions;
   T scale;
   Cells<T> cells;
   std::vector<PointId> cell_of_row;
   Groups slots;       ///< The rows of X in cell order.
-  Matrix<T> points;   ///< Scaled, by slot.
+  Matrix<T> points;   ///< Scaled, by slot, and padded with zeros to whole registers.
   Matrix<T> centers;  ///< Scaled.
 
   // The rest has each cell padded to whole registers.
@@ -88,7 +110,8 @@ struct CellIndex {
       block.setZero();
       for (Index i = first; i < std::min(size(c), first + width); ++i) {
         const Index slot = slots.offsets[c] + i, lane = lane_offsets[c] + i;
-        points.row(slot) = scale * X.row(slots.items[slot]);
+        if (i + 2 < size(c)) prefetch(X.row(slots.items[slot + 2]).data());
+        store_point(X.row(slots.items[slot]).data(), &points(slot, 0));
         norms[lane] = (1 - rounding()) * residual(&points(slot, 0), c, &block(i - first, 0));
         lane_slots[lane] = PointId(slot);
       }

@@ -59,7 +59,7 @@ inline Axes axes_of_gram(Matrix<double> gram, AxesWanted wanted, const EigenOpti
     axes.vectors = solver.vectors(kept, context);
   } else {
     axes = detail::solve_until_enough(wanted, [&](Index count) {
-      return top_eigenpairs(matrix_operator<double>(gram, 1, context), count, options, context);
+      return top_eigenpairs(matrix_operator<double>(gram, context), count, options, context);
     });
   }
   axes.gram = std::move(gram);

@@ -152,9 +152,8 @@ class ExactObjective final : public Objective {
   ExactObjective(const DenseAffinities<float>& P, Similarity similarity, const Context& context)
       : P_(P), similarity_(similarity), context_(context) {}
 
-  void begin_phase(const Phase& phase) override { exaggeration_ = phase.exaggeration; }
-  void gradient(const Layout& y, Layout& out) override {
-    exact_gradient(P_, y, similarity_, exaggeration_, out, context_);
+  void gradient(const Layout& y, const Step& step, Layout& out) override {
+    exact_gradient(P_, y, similarity_, step.exaggeration, out, context_);
   }
   double cost(const Layout& y) override { return exact_cost(P_, y, similarity_, context_); }
 
@@ -162,7 +161,6 @@ class ExactObjective final : public Objective {
   const DenseAffinities<float>& P_;
   Similarity similarity_;
   const Context& context_;
-  float exaggeration_ = 1;
 };
 
 }  // namespace fastembed

@@ -70,6 +70,8 @@ class Embedder {
     require(exact_ || options.n_components <= kMostDimensions,
             "n_components must be 1, 2 or 3 for the fast method, but is ", options.n_components,
             ". Use method='exact' for more.");
+    require(n <= EdgeSlices::kMostPoints, "At most 16,777,216 rows can be fitted, but there are ",
+            n, ". Fit a sample, and transform the rest.");
     if (exact_) require_all_pairs_fit(n);
     result_.perplexities = options.perplexities;
     if (options.start.size() > 0)
@@ -94,9 +96,7 @@ class Embedder {
     }
     compute_start([&] {
       const Matrix<T> unit =
-          options_.metric.angular()
-              ? unit_rows(X, options_.metric.kind == MetricKind::kCorrelation, context_)
-              : Matrix<T>();
+          options_.metric.angular() ? unit_rows(X, options_.metric, context_) : Matrix<T>();
       return principal_start(unit.size() ? View<T>(unit) : X, options_.n_components, options_.seed,
                              context_);
     });
@@ -197,23 +197,16 @@ class Embedder {
     for (Index i = 0; i < n_; ++i) y.col(i) = start_.row(order_[i]).transpose().cast<float>();
     // A Gaussian's pull grows without bound, so its steps are kept within its width.
     Optimizer optimizer(y.rows(), n_, similarity_.gaussian() ? 1.0f : 5.0f);
-    const std::vector<Phase> phases = make_schedule(n_, similarity_.gaussian(), options_);
-    double total = 0;
-    for (const Phase& phase : phases) total += phase.steps;
-    bool stopped = false;
-    int& done = result_.iterations;
-    for (const Phase& phase : phases) {
-      if (stopped || phase.steps == 0) continue;
-      objective.begin_phase(phase);
-      result_.learning_rate = phase.rate / 4;
-      for (int step = 0; step < phase.steps && !stopped; ++step) {
-        objective.gradient(y, gradient);
-        optimizer.step(y, gradient, phase, context_);
-        optimizer.keep_resolved(y);
-        context_.report(++done / total);
-        stopped = options_.callback && done % options_.callback_every == 0 &&
-                  options_.callback(done, objective.cost(y), to_map(y));
-      }
+    const Schedule schedule(n_, similarity_.gaussian(), options_);
+    for (int& done = result_.iterations; done < schedule.length();) {
+      const Step step = schedule[done++];
+      objective.gradient(y, step, gradient);
+      optimizer.move(y, gradient, step, context_);
+      optimizer.keep_resolved(y);
+      result_.learning_rate = step.rate / 4;
+      context_.report(double(done) / schedule.length());
+      const bool watched = options_.callback && done % options_.callback_every == 0;
+      if (watched && options_.callback(done, objective.cost(y), to_map(y))) break;
     }
     result_.cost = objective.cost(y);
     result_.map = to_map(y);

@@ -108,12 +108,12 @@ class Field {
   float choose_spacing(double spacing) {
     const Index dimensions = y_->rows();
     const double n = double(y_->cols());
-    // The cost of a node, relative to that of a point in the near field.
-    const double node_cost = dimensions == 2 ? 1.0 / 24 : 1.0 / 3;
+    // The near field costs about as much as this many nodes per point. A line has no lanes to fill.
+    const double affordable = dimensions == 1 ? 0.5 : 10;
     split_.radius = 0;
-    if (nodes_at(spacing) * node_cost > n + 2000) {
+    if (nodes_at(spacing) > affordable * (n + 2000)) {
       const double rung = std::pow(2, 1 / double(2 * dimensions));
-      while (nodes_at(spacing) > (dimensions == 2 ? 6 : 3) * n + 1000) spacing *= rung;
+      while (nodes_at(spacing) > affordable / 2 * (n + 2000)) spacing *= rung;
       split_.radius = kNodesPerRadius * float(spacing);
       return float(spacing);
     }

@@ -191,7 +191,7 @@ class Mesh {
                                     const Floats (&w)[D][4], const Floats (&slopes)[D][4],
                                     Floats (&sums)[D + 1]) const {
     Floats values[4], inner[D + 1];
-    if constexpr (Axis == D - 1) gather_quads<1>(base, nodes, values);
+    if constexpr (Axis == D - 1) gather_quads([=](int l) { return base + nodes[l]; }, values);
     for (int a = Axis; a <= D; ++a) sums[a] = Floats(0);
     FASTEMBED_UNROLL
     for (int k = 0; k < 4; ++k) {

@@ -9,9 +9,9 @@ namespace fastembed {
 class Objective {
  public:
   virtual ~Objective() = default;
-  virtual void begin_phase(const Phase& phase) = 0;
+
   /// A quarter of the gradient of the cost, or for SNE of the cost per point.
-  virtual void gradient(const Layout& y, Layout& out) = 0;
+  virtual void gradient(const Layout& y, const Step& step, Layout& out) = 0;
   /// Without exaggeration, and with every edge.
   virtual double cost(const Layout& y) = 0;
 };
@@ -23,9 +23,15 @@ class Optimizer {
         gains_(Layout::Ones(dimensions, points)),
         longest_step_(longest_step) {}
 
-  void step(Layout& y, const Layout& gradient, const Phase& phase, const Context& context) {
+  void move(Layout& y, const Layout& gradient, const Step& step, const Context& context) {
+    // A velocity that one phase's momentum damps could fling points away under the next one's.
+    if (step.from_rest) velocity_.setZero();
     parallel_for(context, y.cols(), kPointChunk, [&](Index begin, Index end) {
-      const Floats rate(phase.rate), momentum(phase.momentum), zero(0), longest(longest_step_);
+      const Floats rate(step.rate), momentum(step.momentum), zero(0), longest(longest_step_);
+      // Gains make up for a rate that does not suit the data: they move in finer steps under one
+      // that is too large, and grow geometrically under one that is too small.
+      const Floats least_rise(0.4f * std::min(1.0f, step.shortfall)),
+          most_rise(0.4f * step.shortfall);
       for_each_pack<float>(end - begin, [&](Index offset, Index count) {
         const Index i = begin + offset;
         const auto at = [&](const Layout& m, Index a) {
@@ -36,8 +42,10 @@ class Optimizer {
           const Floats push = rate * at(gradient, a), before = at(velocity_, a);
           // A gain grows while its coordinate keeps moving downhill, and shrinks when it
           // overshoots.
-          const Floats gain = select(push * before < zero, at(gains_, a) + Floats(0.2f),
-                                     fma(at(gains_, a), Floats(0.8f), Floats(0.01f)));
+          Floats gain = at(gains_, a);
+          const Floats rise = min(max(Floats(0.25f) * gain, least_rise), most_rise);
+          gain = select(push * before < zero, gain + rise,
+                        fma(gain, Floats(0.85f), Floats(0.02f) * least_rise));
           const Floats velocity = momentum * before - gain * push;
           gain.store_first(&gains_(a, i), count);
           velocity.store_first(&velocity_(a, i), count);

@@ -36,12 +36,13 @@ class Placement {
     Layout points = median_start(neighbors, p), gradient(y_.rows(), count), field;
     // Short steps keep a point in the cluster where it starts.
     Optimizer optimizer(y_.rows(), count, 0.25f);
-    const Phase phase{80, 1, 0.2f, 0.7f, 1, 0};
-    for (int step = 0; step < phase.steps; ++step) {
+    constexpr int kSteps = 80;
+    constexpr Step kStep{1, 0.15f, 1, 0.7f, 1, 0, false};
+    for (int step = 0; step < kSteps; ++step) {
       repel(points, field);
       attract(points, neighbors, p, field, gradient);
-      optimizer.step(points, gradient, phase, context_);
-      context_.report(double(step) / phase.steps);
+      optimizer.move(points, gradient, kStep, context_);
+      context_.report(double(step) / kSteps);
     }
     return points.transpose().cast<double>();
   }

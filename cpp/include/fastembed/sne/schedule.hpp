@@ -26,13 +26,15 @@ struct DescentOptions {
   int callback_every = 50;
 };
 
-struct Phase {
-  int steps;
+/// The settings of one step.
+struct Step {
   float exaggeration;
-  float rate;  ///< For a quarter of the gradient, as in openTSNE.
+  float rate;       ///< For a quarter of the gradient, as in openTSNE.
+  float shortfall;  ///< The rate that suits this many points, over the one given.
   float momentum;
   double mass;    ///< The share of P whose edges attract. Light edges cost as much as heavy ones.
   float spacing;  ///< Of the mesh, at most.
+  bool from_rest;
 };
 
 inline void check(const DescentOptions& options) {
@@ -49,34 +51,63 @@ inline void check(const DescentOptions& options) {
   require(options.callback_every >= 1, "callback_every must be at least 1.");
 }
 
-/// A rate of n / exaggeration is the largest at which attraction alone is stable (Linderman and
-/// Steinerberger 2019). High momentum then speeds the slow expansion, and a last phase settles it.
-inline std::vector<Phase> make_schedule(Index n, bool gaussian, const DescentOptions& options) {
-  const float early = float(options.early_exaggeration), late = float(options.exaggeration);
-  const auto rate = [&](float exaggeration) {
-    return float(options.learning_rate ? 4 * *options.learning_rate
-                                       : double(n) / std::max(1.0f, exaggeration));
-  };
-  std::vector<Phase> phases{{120, early, rate(early), 0.8f, 0.7, 0.5f},
-                            {250, late, rate(late), 0.95f, 0.9, 0.6f},
-                            {80, late, rate(late), 0.8f, 0.99, 0.5f}};
-  if (gaussian) {
-    // SNE's attraction grows with distance, so its light edges, which are long, cannot be dropped.
-    phases[1] = {150, late, rate(late), 0.9f, 1, 0.5f};
-    phases[2].mass = 1;
+/// The settings of every step of a run.
+class Schedule {
+ public:
+  Schedule(Index n, bool gaussian, const DescentOptions& options)
+      : n_(double(n)), rate_(options.learning_rate), coarseness_(options.coarseness) {
+    const double early = options.early_exaggeration, late = options.exaggeration;
+    if (early != 1) {
+      // Clusters gather, and then the exaggeration falls gradually. Dropping it at once would
+      // freeze finer structure in a poor arrangement.
+      phases_ = {{50, early, early, 1, 0.8, 0.7, 0.5}, {70, early, late, 1, 0.9, 0.85, 0.5}};
+    }
+    if (gaussian) {
+      // SNE's attraction grows with distance, so its light edges, which are long, must all stay.
+      phases_.push_back({300, late, late, 1, 0.9, 1, 0.6});
+      phases_.push_back({60, late, late, 1, 0.8, 1, 0.5});
+    } else {
+      // High momentum speeds the slow expansion, and a last phase settles the map.
+      phases_.push_back({125, late, late, 2, 0.95, 0.85, 0.75});
+      phases_.push_back({35, late, late, 1, 0.8, 0.98, 0.5});
+    }
+    for (const Phase& phase : phases_) planned_ += phase.steps;
+    // Steps cost next to nothing on few points, so those get more.
+    length_ = options.max_iter.value_or(int(planned_ * std::clamp(4000 / n_, 1.0, 3.0)));
   }
-  if (early == 1) phases.erase(phases.begin());
 
-  int planned = 0, planned_so_far = 0, given = 0;
-  for (const Phase& phase : phases) planned += phase.steps;
-  for (Phase& phase : phases) {
-    planned_so_far += phase.steps;
-    phase.steps =
-        int(std::int64_t(options.max_iter.value_or(planned)) * planned_so_far / planned) - given;
-    given += phase.steps;
-    phase.spacing *= float(options.coarseness);
+  int length() const { return length_; }
+
+  Step operator[](int step) const {
+    double done = 0;
+    int first = 0, last = 0;
+    const Phase* phase = phases_.data();
+    for (;; ++phase, first = last) {
+      last = int((done += phase->steps) * length_ / planned_);
+      if (step < last || phase == &phases_.back()) break;
+    }
+    const double exaggeration =
+        phase->from * std::pow(phase->to / phase->from, (step - first + 0.5) / (last - first));
+    // Attraction alone is stable up to a rate near n / exaggeration (Linderman and Steinerberger
+    // 2019).
+    const double suited = phase->boldness * n_ / std::max(1.0, exaggeration),
+                 rate = rate_ ? 4 * *rate_ : suited;
+    return {float(exaggeration),    float(rate), float(suited / rate),
+            float(phase->momentum), phase->mass, float(phase->spacing * coarseness_),
+            step == first};
   }
-  return phases;
-}
+
+ private:
+  struct Phase {
+    double steps, from, to;  // The exaggeration goes from one to the other.
+    double boldness, momentum, mass, spacing;
+  };
+
+  double n_;
+  std::optional<double> rate_;
+  double coarseness_, planned_ = 0;
+  std::vector<Phase> phases_;
+  int length_;
+};
 
 }  // namespace fastembed

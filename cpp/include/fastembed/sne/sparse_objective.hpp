@@ -11,19 +11,15 @@ class SparseObjective final : public Objective {
   SparseObjective(const Affinities& P, Similarity similarity, const Context& context)
       : P_(P), similarity_(similarity), context_(context), field_(similarity) {}
 
-  void begin_phase(const Phase& phase) override {
-    if (phase.mass != phase_.mass) attraction_.select_edges(P_, phase.mass, context_);
-    phase_ = phase;
-  }
-
-  void gradient(const Layout& y, Layout& out) override {
-    attraction_.compute(y, similarity_, phase_.exaggeration, out, context_);
+  void gradient(const Layout& y, const Step& step, Layout& out) override {
+    if (step.mass != mass_) attraction_.select_edges(P_, mass_ = step.mass, context_);
+    attraction_.compute(y, similarity_, step.exaggeration, out, context_);
     if (similarity_.gaussian()) {
       const double share = 0.5 / double(y.cols());
-      subtract(conditional_.outgoing(y, phase_.spacing, context_), share, out);
-      subtract(conditional_.incoming(y, phase_.spacing, context_), share, out);
+      subtract(conditional_.outgoing(y, step.spacing, context_), share, out);
+      subtract(conditional_.incoming(y, step.spacing, context_), share, out);
     } else {
-      const double total = normalizer(field_, y, phase_.spacing);
+      const double total = normalizer(field_, y, step.spacing);
       subtract(repulsion_, 1 / total, out);
     }
   }
@@ -74,7 +70,7 @@ class SparseObjective final : public Objective {
   const Affinities& P_;
   Similarity similarity_;
   const Context& context_;
-  Phase phase_{};
+  double mass_ = 0;
   Attraction attraction_;
   Field field_;
   ConditionalField conditional_;

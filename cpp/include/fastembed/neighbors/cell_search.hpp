@@ -1,0 +1,163 @@
+// A Euclidean search over a cell index, which reaches as far as its recall needs.
+#pragma once
+
+#include "batch_search.hpp"
+#include "neighbors.hpp"
+
+namespace fastembed {
+
+/// The share of the sampled rows' neighbours that are within their true k-th distances. Counting
+/// by distance keeps ties from lowering it.
+template <class T>
+double recall_within(const Neighbors<T>& found, const std::vector<Index>& rows,
+                     const Vector<T>& radii) {
+  Index hits = 0;
+  for (Index s = 0; s < radii.size(); ++s)
+    hits += (found.distances.row(rows[s]).array() <= radii[s]).count();
+  return rows.empty() ? 1 : double(hits) / double(radii.size() * found.distances.cols());
+}
+
+template <class T>
+class CellSearch {
+ public:
+  using Batch = BatchSearch<T>;
+  /// Up to this many rows, comparing all pairs costs no more than measuring the recall.
+  static constexpr Index kAlwaysExact = 4096;
+  static constexpr float kEverywhere = 0x1p60f;
+
+  /// Indexes a copy of X, whose magnitudes are at most `largest`. The search starts out exact.
+  CellSearch(const View<T>& X, T largest, std::uint64_t seed, const Context& context)
+      : index(X, largest, seed, context), seed_(seed), context_(context) {}
+
+  /// Finds the true k nearest of a sample, and the reach that covers `share` of their cells. The
+  /// real recall is higher, since a search starts with a radius that is too large.
+  void calibrate(Index k, double share) {
+    if (index.points.rows() <= kAlwaysExact || share >= 1) return;
+    // The recall of this many rows has a standard error near 0.001.
+    const std::vector<Index> slots =
+        Random(seed_ + 1).sample(index.points.rows(), k < 32 ? 1152 : 384);
+    const Matrix<T> queries = take_rows<T>(index.points, slots);
+    Matrix<float> needed(queries.rows(), k);
+    sample_.clear();
+    for (const Index slot : slots) sample_.push_back(index.slots.items[slot]);
+    true_radii_.resize(queries.rows());
+    search_exactly(queries, k, [&](Batch& batch, Index begin, Index end) {
+      for (Index q = begin; q < end; ++q) {
+        const Index home = index.cell_of_row[sample_[q]];
+        Index rank = 0;
+        batch.finish(q - begin, [&](PointId slot, T squared) {
+          needed(q, rank++) = index.border_distance(&queries(q, 0), home,
+                                                    index.cell_of_row[index.slots.items[slot]]);
+          true_radii_[q] = index.in_input_units(squared);
+        });
+        needed.row(q) *= true_radii_[q] > 0 ? float(1 / (index.scale * true_radii_[q])) : 0;
+      }
+    });
+    float* quantile = needed.data() + Index(share * double(needed.size() - 1));
+    std::nth_element(needed.data(), quantile, needed.data() + needed.size());
+    reach_ = std::clamp(*quantile, 0.02f, kEverywhere);
+  }
+
+  /// Returns false if the search was exact already.
+  bool widen() {
+    if (reach_ == kEverywhere) return false;
+    reach_ = reach_ < 2 ? 1.3f * reach_ + 0.02f : kEverywhere;
+    return true;
+  }
+
+  /// The k nearest others of each indexed row.
+  Neighbors<T> of_own_rows(Index k, double recall) {
+    calibrate(k + 1, recall);
+    Neighbors<T> found(index.points.rows(), k);
+    found.order = index.slots.items;
+    do {
+      collect(index.points, index.slots, true, found);
+      found.recall = recall_within(found, sample_, true_radii_);
+      // A margin keeps the sample's own error from breaking the promise.
+    } while (found.recall < 1 - 0.8 * (1 - recall) && widen());
+    return found;
+  }
+
+  /// The k indexed rows nearest to each query.
+  Neighbors<T> of(const View<T>& queries, Index k, double recall) {
+    calibrate(k, 1 - 0.7 * (1 - recall));
+    const Groups groups(index.cells.assign(queries, nullptr, context_), index.cells.count());
+    Matrix<T> stored(queries.rows(), index.points.cols());
+    for (Index i = 0; i < queries.rows(); ++i)
+      index.store_point(queries.row(groups.items[i]).data(), &stored(i, 0));
+    Neighbors<T> found(queries.rows(), k);
+    collect(stored, groups, false, found);
+    return found;
+  }
+
+  /// Searches for stored queries that are listed by home cell, and calls visit(batch, begin, end,
+  /// scratch) on each batch of them.
+  template <class MakeScratch, class Visit>
+  void search(const Matrix<T>& queries, const Groups& groups, bool own_rows, Index k,
+              const MakeScratch& make_scratch, const Visit& visit) const {
+    struct Task {
+      Index cell, begin, end;
+    };
+    std::vector<Task> tasks;
+    for (Index c = 0; c < index.cells.count(); ++c) {
+      const Index first = groups.offsets[c], size = groups.offsets[c + 1] - first;
+      const Index parts = ceil_div(size, Batch::kMostQueries);
+      for (Index p = 0; p < parts; ++p)
+        tasks.push_back({c, first + size * p / parts, first + size * (p + 1) / parts});
+    }
+    std::atomic<Index> finished{0};
+    parallel_for(
+        context_, Index(tasks.size()), 1,
+        [&] { return std::pair(Batch(index, k), make_scratch()); },
+        [&](Index t, Index, auto& scratch) {
+          const Task& task = tasks[t];
+          Batch& batch = scratch.first;
+          batch.reset(queries.middleRows(task.begin, task.end - task.begin), task.cell);
+          batch.run(reach_, own_rows ? task.begin - groups.offsets[task.cell] : 0, context_);
+          visit(batch, task.begin, task.end, scratch.second);
+          context_.report(double(++finished) / double(tasks.size()));
+        });
+  }
+
+  /// Scans every cell for stored queries from anywhere, and calls visit(batch, begin, end).
+  template <class Visit>
+  void search_exactly(const Matrix<T>& queries, Index k, const Visit& visit) const {
+    parallel_for(
+        context_, queries.rows(), 48, [&] { return Batch(index, k); },
+        [&](Index begin, Index end, Batch& batch) {
+          batch.reset(queries.middleRows(begin, end - begin), 0);
+          batch.run(kEverywhere, 0, context_);
+          visit(batch, begin, end);
+        });
+  }
+
+  const CellIndex<T> index;
+
+ private:
+  void collect(const Matrix<T>& queries, const Groups& groups, bool own_rows,
+               Neighbors<T>& found) const {
+    const Index k = found.indices.cols();
+    search(
+        queries, groups, own_rows, k + own_rows, [] { return 0; },
+        [&](Batch& batch, Index begin, Index end, int) {
+          for (Index q = begin; q < end; ++q) {
+            PointId* ids = &found.indices(groups.items[q], 0);
+            T* distances = &found.distances(groups.items[q], 0);
+            Index rank = 0;
+            batch.finish(q - begin, [&](PointId slot, T squared) {
+              if ((own_rows && slot == q) || rank == k) return;
+              ids[rank] = index.slots.items[slot];
+              distances[rank++] = index.in_input_units(squared);
+            });
+          }
+        });
+  }
+
+  std::uint64_t seed_;
+  const Context& context_;
+  float reach_ = kEverywhere;
+  std::vector<Index> sample_;
+  Vector<T> true_radii_;
+};
+
+}  // namespace fastembed
