@@ -20,14 +20,17 @@ _HOMES = {
     "calibrate_perplexity": "_neighbors",
     "double_center": "_linalg",
     "factor_gram": "_linalg",
+    "load": "_saving",
     "nearest_neighbors": "_neighbors",
     "pairwise_distances": "_distances",
+    "save": "_saving",
     "smacof": "_mds",
     "top_eigenpairs": "_linalg",
 }
-_SUBMODULES = ("quality",)
+_SUBMODULES = ("plot", "quality")
 
 if TYPE_CHECKING:
+    from . import plot as plot
     from . import quality as quality
     from ._classical_mds import ClassicalMDS as ClassicalMDS
     from ._distances import pairwise_distances as pairwise_distances
@@ -42,6 +45,8 @@ if TYPE_CHECKING:
     from ._neighbors import calibrate_perplexity as calibrate_perplexity
     from ._neighbors import nearest_neighbors as nearest_neighbors
     from ._pca import PCA as PCA
+    from ._saving import load as load
+    from ._saving import save as save
     from ._sne import SNE as SNE
     from ._tsne import TSNE as TSNE
 else:

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
 from ._arrays import Data, Rows, as_rows
+from ._dask import accept_dask_arrays
 from ._parameters import RandomState, seed_of
 from ._running import running
 
@@ -62,6 +63,10 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
     #: Seconds spent in each stage of the last fit.
     timings_: dict[str, float]
     _n_features_out: int
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        accept_dask_arrays(cls)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

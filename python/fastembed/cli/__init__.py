@@ -1,0 +1,41 @@
+"""The `fastembed` command. Nothing heavy is imported until the arguments are understood."""
+
+import io
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.util import find_spec
+
+from ._arguments import build_parser
+from ._wording import in_command_terms
+
+EXTRA_MODULES = ("matplotlib", "pandas", "pyarrow")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if absent := [name for name in EXTRA_MODULES if not find_spec(name)]:
+        tell("error", f'This needs {", ".join(absent)}. In a clone, run: pip install ".[cli]"')
+        return 1
+    try:
+        from ._commands import run
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", UserWarning)
+            warnings.showwarning = lambda message, *_, **__: tell("warning", message)
+            run(args)
+    except (ValueError, TypeError, OSError, MemoryError) as error:
+        named = isinstance(error, OSError) and error.filename
+        tell("error", f"{named}: {error.strerror}." if named else error)  # type: ignore[union-attr]
+        return 1
+    except KeyboardInterrupt:
+        tell("error", "Interrupted.")
+        return 130
+    return 0
+
+
+def tell(kind: str, message: object) -> None:
+    text = in_command_terms(" ".join(str(message).splitlines())) or "There is not enough memory."
+    print(f"fastembed: {kind}: {text}", file=sys.stderr)

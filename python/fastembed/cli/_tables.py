@@ -1,0 +1,230 @@
+"""What the columns of a sheet are for: row names, colour, and features or distances."""
+
+import re
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._arrays import Array, Data
+from ._cells import GAPS, Cells, Notation, decimal_mark, is_gap, is_number, normalized
+from ._sheets import Sheet
+from ._wording import listed
+
+ID_HEADER = r"(?i:(.*[ _.])?(id|index))|.*[a-z]I[Dd]|Unnamed: 0"
+TOTAL = r"(?i)(grand )?(totals?|sum):?"
+# A first column that counts this many rows is unlikely to be a measurement.
+LEAST_COUNTED_ROWS = 8
+
+
+@dataclass
+class Needs:
+    """What the method can take, and for a saved model what it was fitted on."""
+
+    distances: bool = False
+    mixed: bool = False
+    gaps: bool = False
+    columns: Sequence[str] | None = None
+    #: By position, the categories of the fitted columns that have them.
+    levels: dict[int, list[Any]] = field(default_factory=dict)
+    fitted: bool = False
+
+
+@dataclass
+class Table:
+    data: Data
+    names: list[str] | None = None
+    names_title: str = ""
+    color: Data = None
+    notes: list[str] = field(default_factory=list)
+
+
+def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
+    by_name = {column.name: column for column in sheet.columns}
+    if len(by_name) < len(sheet.columns):
+        twice = Counter(column.name for column in sheet.columns).most_common(1)[0][0]
+        raise ValueError(
+            f"Two columns are named {twice!r}. Rename one, or give --no-header if that row is data."
+        )
+
+    def find(name: str) -> Cells:
+        alike = [key for key in by_name if key.casefold() == normalized(name).casefold()]
+        if normalized(name) not in by_name and len(alike) != 1:
+            raise ValueError(f"There is no column {name!r}. The columns are {listed([*by_name], 20)}.")
+        return by_name.get(normalized(name)) or by_name[alike[0]]
+
+    table = Table(None, notes=sheet.notes)
+    color = None if args.color is None else find(args.color)
+    dropped = {find(name).name for name in args.drop}
+    orders = {find(text.partition("=")[0]).name: text.partition("=")[2] for text in args.ordinal}
+    nominal = {find(name).name for name in args.nominal}
+    if (orders or nominal) and not needs.mixed:
+        raise ValueError("--nominal and --ordinal need --metric gower.")
+
+    first = sheet.columns[0]
+    spoken_for = {*dropped, *orders, *nominal, *(() if needs.distances else needs.columns or ())}
+    ids = None if args.id is None else find(args.id)
+    if not (ids or args.no_id or first.name in spoken_for) and holds_names(sheet, needs, first is color):
+        ids = first
+    if ids and ids is not first and sheet.has_index:
+        dropped.add(first.name)
+        table.notes.append("Left out the first column, which also holds row names.")
+    if ids:
+        table.names, table.names_title = [normalized(text) for text in ids.texts()], ids.name
+    if (ids or first).lines and re.fullmatch(TOTAL, str((ids or first).values[-1])):
+        raise ValueError(
+            f"{(ids or first).quote(-1)}. Delete that line if it adds up the others, or else rename it."
+        )
+
+    dropped |= {c.name for c in (ids, color) if c and c.name not in (needs.columns or ())}
+    columns = [column for column in sheet.columns if column.name not in dropped]
+    if needs.columns is not None and sheet.has_header:
+        columns = fitted_columns(columns, needs.columns, table.notes)
+    if not columns:
+        raise ValueError("No column is left to map. If the cells were not split, give --delimiter.")
+    numeric = [c for c in [*columns, color] if c and c.name not in nominal]
+    notation = Notation(args.decimal or decimal_mark(numeric, sheet.delimiter), args.missing)
+    if color:  # Here NA is only ever shown, so it can stay as written.
+        values = notation.read(color, lenient=True)
+        if isinstance(values, pd.Categorical):
+            values = Notation(notation.decimal, args.missing or [""]).categories(color)
+        table.color = pd.Series(values, name=color.name)
+
+    values = {}
+    for j, column in enumerate(columns):
+        if j in needs.levels:
+            values[column.name] = known_categories(column, notation, needs.levels[j])
+        elif column.name in orders:
+            values[column.name] = ordered(column, notation, orders[column.name])
+        elif column.name in nominal:
+            values[column.name] = notation.categories(column)
+        else:
+            values[column.name] = feature(column, notation, needs)
+    table.data = pd.DataFrame(values)
+    if needs.distances and not needs.fitted:
+        table.data = square(table, columns, sheet.has_header, needs.gaps)
+    if needs.fitted and not (sheet.has_header and needs.columns):
+        table.data = named_as_fitted(table.data, needs)
+    return table
+
+
+def holds_names(sheet: Sheet, needs: Needs, colors: bool) -> bool:
+    first = sheet.columns[0]
+    if sheet.has_index:
+        return True
+    texts = first.texts()
+    if needs.distances:
+        return len(sheet.columns) > (len(needs.columns or ()) or len(texts)) or not all(
+            is_number(text) or is_gap(text) for text in texts
+        )
+    if len(set(texts)) < len(texts):
+        return False
+    if first.is_text:
+        words = sum(not (is_number(text) or is_gap(text)) for text in texts)
+        if 2 * words > len(texts) or first.match("0[0-9]+").any():
+            return True
+    elif isinstance(first.values[0].as_py(), str):
+        return True
+    if colors or not all(text.isascii() and text.isdigit() for text in texts):
+        return False
+    counts = len(texts) >= LEAST_COUNTED_ROWS and set(np.diff([int(t) for t in texts])) == {1}
+    if needs.columns is not None:
+        return True
+    if counts or re.fullmatch(ID_HEADER, first.name):
+        raise ValueError(
+            f"Column {first.name!r} may number the rows, or be a measurement. Give "
+            f"--id {first.name!r} to take it as row names, or --no-id to map it."
+        )
+    return False
+
+
+def fitted_columns(columns: list[Cells], wanted: Sequence[str], notes: list[str]) -> list[Cells]:
+    by_name = {column.name: column for column in columns}
+    if absent := [name for name in wanted if normalized(name) not in by_name]:
+        raise ValueError(f"The model needs columns that the file lacks: {listed(absent)}.")
+    chosen = [by_name.pop(normalized(name)) for name in wanted]
+    if by_name:
+        notes.append(f"Left out columns that the model was not fitted on: {listed([*by_name])}.")
+    return [Cells(name, c.values, c.lines) for name, c in zip(wanted, chosen, strict=True)]
+
+
+def named_as_fitted(data: Data, needs: Needs) -> Data:
+    """Where the file or the model has no column names, columns are matched by position."""
+    if needs.columns is not None and data.ndim == 2 and data.shape[1] == len(needs.columns):
+        return pd.DataFrame(data, copy=False).set_axis(list(needs.columns), axis=1)
+    return np.asarray(data)
+
+
+def feature(column: Cells, notation: Notation, needs: Needs) -> Any:
+    values = notation.read(column)
+    if not needs.mixed and str(values.dtype) == "boolean":
+        values = values.to_numpy(float, na_value=np.nan)
+    if values.dtype.kind != "f":
+        if not needs.mixed:
+            raise ValueError(
+                f"{column.quote(pd.notna(np.asarray(values)).argmax())}, not a number. Name the "
+                "column with --color, --id or --drop, or map mixed tables with --metric gower."
+            )
+        if column.is_text and isinstance(values, pd.Categorical):
+            notation.require_plain_categories(column, list(values.categories))
+        return values
+    gaps_allowed = needs.gaps or needs.mixed or (needs.distances and not needs.fitted)
+    if (bad := np.isinf(values) if gaps_allowed else ~np.isfinite(values)).any():
+        raise ValueError(
+            f"{column.quote(bad.argmax())}, where a finite number is needed. Fill it in or --drop "
+            "the column. For tables with gaps, use mds or tsne with --metric gower."
+        )
+    return values
+
+
+def ordered(column: Cells, notation: Notation, order: str) -> Any:
+    if not order:
+        values = notation.read(column)
+        if values.dtype.kind != "f":
+            raise ValueError(f"Give the order of the text: --ordinal '{column.name}=low,middle,high'.")
+        return pd.Categorical(values, ordered=True)
+    values, levels = notation.categories(column), [normalized(level) for level in order.split(",")]
+    if (unlisted := ~(values.isin(levels) | values.isna())).any():
+        raise ValueError(f"{column.quote(unlisted.argmax())}, which --ordinal does not list.")
+    return values.set_categories(levels, ordered=True)
+
+
+def known_categories(column: Cells, notation: Notation, levels: list[Any]) -> Any:
+    """Cells as the fitted categories that they spell, whatever type those have."""
+    if not any(isinstance(level, str | bool) for level in levels):
+        values = notation.read(column, lenient=True)
+        if values.dtype.kind == "f":
+            return values
+    spelled = {normalized(str(level)): level for level in levels}
+    spelled |= {s: v for v in levels if isinstance(v, bool) for s in (str(v).upper(), str(v).lower())}
+    gaps = [text for text in notation.missing or GAPS if text not in spelled]
+    cells = Notation(notation.decimal, gaps or [""]).categories(column)
+    return pd.Series([spelled.get(text, text) for text in cells], dtype=object)
+
+
+def square(table: Table, columns: list[Cells], has_header: bool, gaps_allowed: bool) -> Data:
+    """Columns in the order of the rows, with a blank diagonal or half filled in."""
+    frame, header = table.data, [column.name for column in columns]
+    if len(frame) != len(header):
+        raise ValueError(
+            f"--distances needs a square matrix, but this has {len(frame)} rows and {len(header)} "
+            "columns. Name any other column with --id, --color or --drop."
+        )
+    if has_header and table.names and table.names != header:
+        if sorted(table.names) != sorted(header):
+            unmatched = sorted(set(table.names) ^ set(header))
+            raise ValueError(f"Rows and columns need the same names, but {listed(unmatched)} do not match.")
+        frame = frame[table.names]
+    table.names = table.names or (header if has_header else None)
+    given: Array = frame.to_numpy()
+    matrix = np.where(np.isnan(given), given.T, given)
+    np.fill_diagonal(matrix, np.nan_to_num(np.diag(matrix)))
+    if not gaps_allowed and np.isnan(matrix).any():
+        row, j = np.argwhere(np.isnan(matrix))[0]
+        column = columns[header.index(frame.columns[j])]
+        raise ValueError(f"{column.quote(row)}. Fill it in, or use mds, which allows missing pairs.")
+    return pd.DataFrame(matrix, columns=table.names, copy=False) if table.names else matrix
