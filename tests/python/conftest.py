@@ -24,3 +24,12 @@ def reference():
     if not (folder / "expected.json").exists():
         pytest.skip("R's results are absent; FASTEMBED_REFERENCE_DIR names their folder")
     return Reference(folder)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `fastembed` in an empty folder."""
+    from command_line import Command
+
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)

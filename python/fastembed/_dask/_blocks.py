@@ -26,7 +26,9 @@ class Block(NamedTuple):
 def whole_rows(X: Data) -> Data:
     """X with known chunk sizes, each chunk as wide as the array."""
     if not isinstance(X, dask.array.Array):
-        raise TypeError("Pass a Dask array. For a Dask DataFrame, call to_dask_array(lengths=True).")
+        raise TypeError(
+            "Pass a Dask array. For a Dask DataFrame, call to_dask_array(lengths=True)."
+        )
     if X.ndim == 2 and np.isnan(X.shape).any():
         X = X.copy().compute_chunk_sizes()
     if X.ndim != 2 or 0 in X.shape:

@@ -130,7 +130,8 @@ def add_method_flags(command: ArgumentParser, name: str) -> None:
 
 def add_output_flags(command: ArgumentParser, name: str) -> None:
     group = command.add_argument_group(
-        "output", "Without -o, coordinates go to a new map.csv; without --plot too, a map.png is drawn."
+        "output",
+        "Without -o, coordinates go to a new map.csv; without --plot too, a map.png is drawn.",
     )
 
     def add_file(flag: str, text: str) -> None:
@@ -139,7 +140,9 @@ def add_output_flags(command: ArgumentParser, name: str) -> None:
     add_file("-o --output", "coordinates: .csv, .tsv, .parquet or .npy, or - to print them")
     add_file("--plot", "the map: .png, .svg or .pdf")
     coloring = group.add_mutually_exclusive_group()
-    coloring.add_argument("--color", metavar="COLUMN", help="colour by it; it is left out of the fit")
+    coloring.add_argument(
+        "--color", metavar="COLUMN", help="colour by it; it is left out of the fit"
+    )
     coloring.add_argument(
         "--labels", metavar="FILE", type=Path, help="colour by a .npy array, or by a label per line"
     )
@@ -176,7 +179,9 @@ def add_input_flags(command: ArgumentParser, name: str) -> None:
         "--missing": ("TEXT", "marks a gap, in place of NA, NaN, null and the like"),
     }
     for flag, (metavar, text) in repeatable.items():
-        group.add_argument(flag, metavar=metavar, action="append", default=[], help=f"{text}; repeatable")
+        group.add_argument(
+            flag, metavar=metavar, action="append", default=[], help=f"{text}; repeatable"
+        )
     header = group.add_mutually_exclusive_group()
     header.add_argument(
         "--header", action="store_true", default=None, help="the first row names the columns"

@@ -69,7 +69,9 @@ def is_gap(text: str) -> bool:
 def decimal_mark(columns: Sequence[Cells], delimiter: str) -> str:
     """The one that some cell proves. 1,234 proves nothing, and beside semicolons nor does 1.234."""
     columns = [column for column in columns if column.is_text]
-    if delimiter != ";" and not any(pc.any(pc.match_substring(c.values, ",")).as_py() for c in columns):
+    if delimiter != ";" and not any(
+        pc.any(pc.match_substring(c.values, ",")).as_py() for c in columns
+    ):
         return "point"
     proof: dict[str, str] = {}
     doubt = ""
@@ -129,7 +131,9 @@ class Notation:
         if (cells.match(ISO_DATE) | gaps).all():
             dates = pd.to_datetime(present.to_pandas(), format="ISO8601", utc=True, errors="coerce")
             if (impossible := dates.isna().to_numpy() & ~gaps).any():
-                raise ValueError(f"{cells.quote(impossible.argmax())}, which is not a date. Mend it.")
+                raise ValueError(
+                    f"{cells.quote(impossible.argmax())}, which is not a date. Mend it."
+                )
             return dates
         if (cells.match("(?i)true|false") | gaps).all():
             return pd.array(pc.equal(pc.utf8_lower(present), "true").to_pylist(), "boolean")

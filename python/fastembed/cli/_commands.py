@@ -30,7 +30,9 @@ def run(args: Namespace) -> None:
     # The files are opened first, so that a bad path fails at once. They appear only on success.
     with ExitStack() as drafts:
         files = {
-            kind: sys.stdout.buffer if path == STANDARD_OUTPUT else drafts.enter_context(replacing(path))
+            kind: sys.stdout.buffer
+            if path == STANDARD_OUTPUT
+            else drafts.enter_context(replacing(path))
             for kind, path in paths.items()
         }
         result, report = place(args) if args.command == "transform" else fit(args)
@@ -41,7 +43,9 @@ def run(args: Namespace) -> None:
             write_model(result.model, files["save"])
         axes = [f"axis{k + 1}" for k in range(result.points.shape[1])]
         write_coordinates(files["output"], paths["output"], result.points, axes, result.table)
-    report += [f"Wrote {p} ({CONTENTS.get(k, k)})." for k, p in paths.items() if p != STANDARD_OUTPUT]
+    report += [
+        f"Wrote {p} ({CONTENTS.get(k, k)})." for k, p in paths.items() if p != STANDARD_OUTPUT
+    ]
     stream = sys.stderr if paths["output"] == STANDARD_OUTPUT else sys.stdout
     if lines := result.table.notes + ([] if args.quiet else report):
         print(*lines, sep="\n", file=stream)
@@ -74,7 +78,9 @@ def place(args: Namespace) -> tuple[Result, list[str]]:
     model: Any = load(args.model)
     if not isinstance(model, Estimator):
         raise ValueError(f"{args.model} holds a metric, not a map. Save an estimator that uses it.")
-    model.set_params(n_jobs=args.threads, verbose=shows_progress(args)).set_output(transform="default")
+    model.set_params(n_jobs=args.threads, verbose=shows_progress(args)).set_output(
+        transform="default"
+    )
     table = read_input(args, needs_of(model))
     with naming_cells(table.names, list(getattr(table.data, "columns", ()))):
         points = np.asarray(model.transform(table.data))  # type: ignore[attr-defined]

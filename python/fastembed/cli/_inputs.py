@@ -21,7 +21,9 @@ UNREAD_FORMATS = (".xlsx", ".xls", ".ods", ".h5ad", ".h5", ".mtx", ".rds", ".jso
 def read_input(args: Namespace, needs: Needs) -> Table:
     suffix = args.input.suffix.lower() if args.input else ".npy"
     if suffix in UNREAD_FORMATS:
-        raise ValueError(f"{suffix} is not read. Export it as CSV, TSV, Parquet, .npy or sparse .npz.")
+        raise ValueError(
+            f"{suffix} is not read. Export it as CSV, TSV, Parquet, .npy or sparse .npz."
+        )
     if suffix in (".parquet", ".pq"):
         table = interpret(read_parquet(args.input), args, needs)
     elif suffix not in (".npy", ".npz"):
@@ -60,7 +62,9 @@ def read_array(path: Path) -> Array:
 
 def read_numbers(path: Path, needs: Needs) -> Data:
     array = read_array(path)
-    if array.dtype.kind not in "biuf" or not (array.ndim == 2 or (array.ndim == 1 and needs.distances)):
+    if array.dtype.kind not in "biuf" or not (
+        array.ndim == 2 or (array.ndim == 1 and needs.distances)
+    ):
         raise ValueError(
             f"{path} holds {array.dtype} of shape {array.shape}. Save numbers, with one row for "
             "each sample: array.reshape(len(array), -1)."

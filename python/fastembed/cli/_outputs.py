@@ -28,7 +28,10 @@ def plan_outputs(args: Namespace) -> dict[str, Path]:
     """The file for each kind of result. None is an input, and a default one is always new."""
     paths = {kind: path for kind in SUFFIXES if (path := getattr(args, kind, None))}
     for kind, path in paths.items():
-        if path.suffix.lower() not in SUFFIXES[kind] and (kind, path) != ("output", STANDARD_OUTPUT):
+        if path.suffix.lower() not in SUFFIXES[kind] and (kind, path) != (
+            "output",
+            STANDARD_OUTPUT,
+        ):
             raise ValueError(f"The name {path} must end in {' or '.join(SUFFIXES[kind])}.")
     if "output" not in paths:
         defaults = {"output": ".csv"} | ({} if "plot" in paths else {"plot": ".png"})
@@ -41,7 +44,9 @@ def plan_outputs(args: Namespace) -> dict[str, Path]:
     for source in filter(None, (args.input, args.labels, getattr(args, "model", None))):
         for path in paths.values():
             if same_file(source, path):
-                raise ValueError(f"{path} is an input, and is never overwritten. Choose another name.")
+                raise ValueError(
+                    f"{path} is an input, and is never overwritten. Choose another name."
+                )
     for a, b in combinations(paths.values(), 2):
         if same_file(a, b):
             raise ValueError(f"Two results would be written to {a}. Give each a name of its own.")
@@ -52,7 +57,9 @@ def same_file(a: Path, b: Path) -> bool:
     return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
 
 
-def write_coordinates(file: BinaryIO, path: Path, points: Array, axes: list[str], table: Table) -> None:
+def write_coordinates(
+    file: BinaryIO, path: Path, points: Array, axes: list[str], table: Table
+) -> None:
     suffix, title = path.suffix.lower(), table.names_title or "name"
     if suffix == ".npy":
         np.save(file, points)

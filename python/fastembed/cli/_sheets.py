@@ -66,7 +66,9 @@ def read_text(path: Path, args: Namespace, distances: bool) -> Sheet:
             skipped = args.skip or 0
             lines = islice(file, skipped, None)
             head = list(islice(lines, HEAD_LINES))
-            delimiter = args.delimiter or sniff(head, USUAL_DELIMITERS.get(path.suffix.lower(), ","))
+            delimiter = args.delimiter or sniff(
+                head, USUAL_DELIMITERS.get(path.suffix.lower(), ",")
+            )
             delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter, delimiter)
             if len(delimiter) != 1:
                 raise ValueError(f"--delimiter takes one character or 'tab', not {delimiter!r}.")
@@ -151,7 +153,11 @@ def count_titles(head: list[Record]) -> int:
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
     widest = max(filled, default=0)
     for count, (line, cells) in enumerate(head):
-        if not cells[0].strip() or filled[count] > 2 or filled[count] > widest - 2 + (filled[count] == 1):
+        if (
+            not cells[0].strip()
+            or filled[count] > 2
+            or filled[count] > widest - 2 + (filled[count] == 1)
+        ):
             return count
         if "\t" in cells[0] or cells[0].count(";") > 1:
             raise ValueError(

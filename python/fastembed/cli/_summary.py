@@ -21,13 +21,17 @@ def describe_fit(model: Any, data: Data, points: Array) -> list[str]:
         by_kind = defaultdict(list)
         for name, kind in zip(data.columns, metric.kinds_, strict=True):
             by_kind[kind].append(name)
-        lines += [f"{kind.capitalize()} columns: {listed(names)}." for kind, names in by_kind.items()]
+        lines += [
+            f"{kind.capitalize()} columns: {listed(names)}." for kind, names in by_kind.items()
+        ]
     if hasattr(model, "explained_variance_ratio_"):
         shares = model.explained_variance_ratio_
         each = " + ".join([f"{share:.1%}" for share in shares[:5]] + ["..."] * (len(shares) > 5))
         lines.append(f"Variance explained: {np.sum(shares):.1%} ({each}).")
     elif hasattr(model, "eigenvalues_"):
-        lines.append(f"Largest eigenvalues: {', '.join(f'{v:.4g}' for v in model.eigenvalues_[:5])}.")
+        lines.append(
+            f"Largest eigenvalues: {', '.join(f'{v:.4g}' for v in model.eigenvalues_[:5])}."
+        )
     if hasattr(model, "stress1_"):
         lines.append(f"Stress-1: {model.stress1_:.4f} after {model.n_iter_} steps.")
     if hasattr(model, "kl_divergence_"):

@@ -54,7 +54,9 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
     def find(name: str) -> Cells:
         alike = [key for key in by_name if key.casefold() == normalized(name).casefold()]
         if normalized(name) not in by_name and len(alike) != 1:
-            raise ValueError(f"There is no column {name!r}. The columns are {listed([*by_name], 20)}.")
+            raise ValueError(
+                f"There is no column {name!r}. The columns are {listed([*by_name], 20)}."
+            )
         return by_name.get(normalized(name)) or by_name[alike[0]]
 
     table = Table(None, notes=sheet.notes)
@@ -68,7 +70,9 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
     first = sheet.columns[0]
     spoken_for = {*dropped, *orders, *nominal, *(() if needs.distances else needs.columns or ())}
     ids = None if args.id is None else find(args.id)
-    if not (ids or args.no_id or first.name in spoken_for) and holds_names(sheet, needs, first is color):
+    if not (ids or args.no_id or first.name in spoken_for) and holds_names(
+        sheet, needs, first is color
+    ):
         ids = first
     if ids and ids is not first and sheet.has_index:
         dropped.add(first.name)
@@ -185,7 +189,9 @@ def ordered(column: Cells, notation: Notation, order: str) -> Any:
     if not order:
         values = notation.read(column)
         if values.dtype.kind != "f":
-            raise ValueError(f"Give the order of the text: --ordinal '{column.name}=low,middle,high'.")
+            raise ValueError(
+                f"Give the order of the text: --ordinal '{column.name}=low,middle,high'."
+            )
         return pd.Categorical(values, ordered=True)
     values, levels = notation.categories(column), [normalized(level) for level in order.split(",")]
     if (unlisted := ~(values.isin(levels) | values.isna())).any():
@@ -200,7 +206,9 @@ def known_categories(column: Cells, notation: Notation, levels: list[Any]) -> An
         if values.dtype.kind == "f":
             return values
     spelled = {normalized(str(level)): level for level in levels}
-    spelled |= {s: v for v in levels if isinstance(v, bool) for s in (str(v).upper(), str(v).lower())}
+    spelled |= {
+        s: v for v in levels if isinstance(v, bool) for s in (str(v).upper(), str(v).lower())
+    }
     gaps = [text for text in notation.missing or GAPS if text not in spelled]
     cells = Notation(notation.decimal, gaps or [""]).categories(column)
     return pd.Series([spelled.get(text, text) for text in cells], dtype=object)
@@ -217,7 +225,9 @@ def square(table: Table, columns: list[Cells], has_header: bool, gaps_allowed: b
     if has_header and table.names and table.names != header:
         if sorted(table.names) != sorted(header):
             unmatched = sorted(set(table.names) ^ set(header))
-            raise ValueError(f"Rows and columns need the same names, but {listed(unmatched)} do not match.")
+            raise ValueError(
+                f"Rows and columns need the same names, but {listed(unmatched)} do not match."
+            )
         frame = frame[table.names]
     table.names = table.names or (header if has_header else None)
     given: Array = frame.to_numpy()
@@ -226,5 +236,7 @@ def square(table: Table, columns: list[Cells], has_header: bool, gaps_allowed: b
     if not gaps_allowed and np.isnan(matrix).any():
         row, j = np.argwhere(np.isnan(matrix))[0]
         column = columns[header.index(frame.columns[j])]
-        raise ValueError(f"{column.quote(row)}. Fill it in, or use mds, which allows missing pairs.")
+        raise ValueError(
+            f"{column.quote(row)}. Fill it in, or use mds, which allows missing pairs."
+        )
     return pd.DataFrame(matrix, columns=table.names, copy=False) if table.names else matrix

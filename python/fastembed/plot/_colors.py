@@ -31,7 +31,9 @@ class Coloring:
 
     def draw_key(self, ax: Axes) -> None:
         if self.scale:
-            bar = ax.figure.colorbar(self.scale, ax=ax, shrink=0.7, pad=0.1 * (ax.name == "3d") + 0.02)
+            bar = ax.figure.colorbar(
+                self.scale, ax=ax, shrink=0.7, pad=0.1 * (ax.name == "3d") + 0.02
+            )
             bar.set_label(self.title, **LITERAL)
         if not self.categories:
             return

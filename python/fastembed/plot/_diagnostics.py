@@ -71,9 +71,7 @@ def biplot(
     return ax
 
 
-def shepard(
-    X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | None = None
-) -> Axes:
+def shepard(X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | None = None) -> Axes:
     """Each pair's distance in the map against its dissimilarity in the data.
 
     Parameters
@@ -86,7 +84,9 @@ def shepard(
         For an array Y. "precomputed" takes X as square or condensed distances.
     ax : Axes or None
     """
-    points = finite_points(Y.transform(X) if hasattr(Y, "components_") else getattr(Y, "embedding_", Y))
+    points = finite_points(
+        Y.transform(X) if hasattr(Y, "components_") else getattr(Y, "embedding_", Y)
+    )
     fitted = (Y._metric, Y._metric_params) if hasattr(Y, "_metric") else fit_metric(metric, None, X)
     measure = measure_for(*fitted, missing_allowed=True)
     rows = measure.read(X)
@@ -109,7 +109,9 @@ def shepard(
     ax.scatter(given, mapped, s=size, alpha=0.5, linewidths=0, rasterized=True, label="pairs")
     ax.set(xlabel="dissimilarity in the data", ylabel="distance in the map")
     if len(chosen) < len(points):
-        ax.set_title(f"pairs among {len(chosen)} of {len(points):,} points", loc="right", fontsize=8)
+        ax.set_title(
+            f"pairs among {len(chosen)} of {len(points):,} points", loc="right", fontsize=8
+        )
     if hasattr(Y, "stress1_"):
         draw_disparities(ax, Y)
     return ax

@@ -16,7 +16,12 @@ PIXELS = 600
 
 
 def embedding(
-    Y: Data, color: Data = None, names: Data = None, *, size: float | None = None, ax: Axes | None = None
+    Y: Data,
+    color: Data = None,
+    names: Data = None,
+    *,
+    size: float | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw a map, with the same scale on every axis.
 

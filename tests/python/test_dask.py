@@ -1,0 +1,169 @@
+"""Dask arrays give the results of the same data in memory."""
+
+import os
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+import scipy.sparse
+from distributed import Client, LocalCluster
+
+from fastembed import MDS, PCA, SNE, TSNE, ClassicalMDS, KernelPCA, load, save
+from helpers import assert_close, assert_same_axes, cluster_purity, clusters, gaussian
+
+TALL = gaussian(1000, 12) @ gaussian(12, 12, seed=1) + 100
+WIDE = gaussian(60, 4) * [9, 7, 5, 3] @ gaussian(4, 4200, seed=1) + gaussian(60, 4200, seed=2) + 100
+ATTRIBUTES = ["components_", "mean_", "scale_", "explained_variance_", "explained_variance_ratio_", "singular_values_", "noise_variance_", "n_samples_"]
+
+
+def assert_same_fit(model, expected, tolerance=1e-9):
+    for name in ATTRIBUTES:
+        assert_close(getattr(model, name), getattr(expected, name), tolerance)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster:
+        yield cluster
+
+
+def test_pca_on_a_cluster_equals_pca_in_memory(cluster):
+    with Client(cluster) as client:
+        assert len({*client.run(os.getpid).values()} - {os.getpid()}) == 2
+        for X in (TALL, WIDE):
+            lazy = da.from_array(X, chunks=(len(X) // 4 + 1, -1))
+            model, expected = PCA(3).fit(lazy), PCA(3).fit(X)
+            assert_same_fit(model, expected)
+            assert_close(model.transform(lazy).compute(), expected.transform(X), 1e-9)
+            assert_same_axes(
+                model.components_.T, np.linalg.svd(X - X.mean(0), False)[2][:3].T, 1e-9
+            )
+
+
+def test_pca_survives_the_death_of_a_worker(cluster, tmp_path):
+    def die_once(block):
+        with open(tmp_path / str(os.getpid()), "a") as log:
+            log.write(".")
+        if (tmp_path / str(os.getpid())).stat().st_size == 4:  # It holds results by now.
+            try:
+                (tmp_path / "died").mkdir()
+            except FileExistsError:
+                return block
+            os._exit(1)
+        return block
+
+    lazy = da.from_array(TALL, chunks=(50, -1)).map_blocks(die_once, meta=TALL[:0])
+    with Client(cluster) as client:
+        model = PCA(3).fit(lazy)
+        client.wait_for_workers(2)
+    assert (tmp_path / "died").exists()
+    assert_same_fit(model, PCA(3).fit(TALL))
+
+
+@pytest.mark.parametrize("X", [TALL, WIDE], ids=["tall", "wide"])
+@pytest.mark.parametrize("case", ["scale", "weights", "sparse", "columns", "float32", "units"])
+def test_pca_options_and_layouts(X, case):
+    X = X.copy()
+    X[:, 1] = 7
+    X = {"float32": X.astype("f4"), "units": X * 1e-170, "sparse": X * (X > 103)}.get(case, X)
+    weights = np.arange(len(X)) % 3 * (np.arange(len(X)) >= 10) if case == "weights" else None
+    lazy = da.from_array(
+        X, chunks=((10, 0, 1, len(X) - 11), X.shape[1] // (1 + (case == "columns")))
+    )
+    if case == "sparse":
+        lazy = lazy.map_blocks(scipy.sparse.csr_matrix)
+    model = PCA(3, scale=case == "scale").fit(lazy, sample_weight=weights)
+    expected = PCA(3, scale=case == "scale").fit(X, sample_weight=weights)
+    tolerance = 1e-4 if case == "float32" else 1e-9
+    assert_same_fit(model, expected, tolerance)
+    scores = model.transform(lazy)
+    assert scores.dtype == scores.compute().dtype == model.components_.dtype == X.dtype
+    assert_close(scores.compute(), expected.transform(X), tolerance)
+
+
+def test_surplus_axes_of_wide_data_are_zero():
+    model = PCA(4).fit(da.from_array(gaussian(30, 2) @ gaussian(2, 4200), chunks=(10, -1)))
+    assert model.explained_variance_ratio_[:2].sum() == pytest.approx(1)
+    assert not model.components_[2:].any()
+
+
+def test_the_other_pca_methods():
+    lazy = da.from_array(TALL, chunks=(300, -1))
+    model, expected = PCA(0.9).partial_fit(lazy[:400]).partial_fit(lazy[400:]), PCA(0.9).fit(TALL)
+    assert_same_fit(model, expected)
+    assert_close(model.score_samples(lazy).compute(), expected.score_samples(TALL), 1e-9)
+    restored = model.inverse_transform(model.transform(lazy)).compute()
+    assert_close(restored, expected.inverse_transform(expected.transform(TALL)), 1e-9)
+    assert_same_fit(PCA(2).fit(lazy[lazy[:, 0] > 100]), PCA(2).fit(TALL[TALL[:, 0] > 100]))
+
+
+def test_transform_is_lazy_and_outlives_a_later_fit():
+    calls = []
+    lazy = da.from_array(TALL, chunks=(500, -1))
+    lazy = lazy.map_blocks(lambda block: calls.append(1) or block, meta=TALL[:0])
+    model = PCA(2).set_output(transform="pandas").fit(TALL)
+    scores, expected = model.transform(lazy), model.transform(TALL)
+    assert isinstance(scores, da.Array)
+    assert not calls
+    model.fit(TALL[:5])
+    assert_close(scores.compute(), expected, 1e-12)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        TSNE(),
+        SNE(),
+        MDS(n_landmarks=50),
+        ClassicalMDS(n_landmarks=50),
+        KernelPCA(2, n_landmarks=50),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_pairwise_methods_fit_a_sample_and_say_so(model, tmp_path):
+    X = clusters(600)
+    with dask.config.set({"fastembed.sample_rows": 150}):
+        with pytest.warns(UserWarning, match="sample of 150 of the 600 rows"):
+            Y = model.fit_transform(da.from_array(X, chunks=(250, -1)))
+    expected = type(model)(**model.get_params()).fit(X[model.sample_indices_])
+    assert len(set(model.sample_indices_)) == 150
+    assert model.sample_indices_.max() > 500
+    assert_close(Y.compute(), expected.transform(X), 1e-9)
+    assert cluster_purity(Y.compute(), np.arange(600) % 3) == 1
+    save(model, tmp_path / "model.npz")
+    assert (load(tmp_path / "model.npz").sample_indices_ == model.sample_indices_).all()
+
+
+def test_a_small_array_is_fitted_whole():
+    Y = TSNE().fit_transform(da.from_array(clusters(120), chunks=(50, -1)))
+    assert (Y.compute() == TSNE().fit_transform(clusters(120))).all()
+
+
+@pytest.mark.parametrize("X", [TALL, WIDE], ids=["tall", "wide"])
+def test_a_bad_cell_is_named_by_its_row_in_the_whole_array(X):
+    model = PCA(2).fit(X)
+    before = model.components_
+    bad = X.copy()
+    bad[47, 3] = np.nan
+    lazy = da.from_array(bad, chunks=(20, -1))
+    for call in (model.fit, lambda lazy: model.transform(lazy).compute()):
+        with pytest.raises(ValueError, match="row 47, column 3"):
+            call(lazy)
+    assert model.components_ is before
+
+
+def test_what_cannot_work_is_refused():
+    lazy = da.from_array(TALL, chunks=(300, -1))
+    with dask.config.set({"fastembed.sample_rows": 150}):
+        for call, message in [
+            (lambda: ClassicalMDS().fit(lazy), "Set n_landmarks"),
+            (lambda: TSNE(metric="precomputed").fit(lazy), "in memory only"),
+            (lambda: PCA(13).fit(lazy), "between 1 and"),
+            (lambda: PCA().fit(lazy[0]), "rows and columns"),
+            (lambda: PCA(0.5).fit(da.ones((10, 9000))), "whole number"),
+            (lambda: PCA(2).fit(TALL).transform(lazy[:, :3]), "needs 12"),
+        ]:
+            with pytest.raises(ValueError, match=message):
+                call()
