@@ -60,7 +60,7 @@ def test_the_example_writes_a_map_and_says_where(command):
 )
 def test_commands_match_the_library(flags, model, pictures, command):
     TABLE.to_csv("in.csv")
-    (TABLE.iloc[:9, ::-1] + 0.25).assign(note="new").to_csv("new.csv")
+    (TABLE.iloc[:9, ::-1] + 0.25).rename(columns=str.upper).assign(note="new").to_csv("new.csv")
     drawing = " ".join(f"--{kind} {kind}.svg" for kind in pictures.split())
     result = command.map(f"{flags} in.csv --save model.npz {drawing}")
     assert result.index.equals(TABLE.index)
@@ -122,6 +122,13 @@ def test_names_stay_text_in_every_output(command):
         "'-a",
         *names[4:],
     ]
+
+
+def test_letters_that_the_font_lacks_get_one_note(command):
+    TABLE[:3].set_axis(["東京", "大阪", "$a$"]).to_csv("in.csv")
+    assert command.run("pca in.csv --plot a.png").count("lacks some letters") == 1
+    assert "lacks" not in command.run("pca in.csv --plot a.svg")
+    assert all(f">{name}<" in Path("a.svg").read_text("utf-8") for name in ("東京", "$a$"))
 
 
 def test_default_names_never_replace_a_file(command):

@@ -14,7 +14,16 @@ from helpers import assert_close, assert_same_axes, cluster_purity, clusters, ga
 
 TALL = gaussian(1000, 12) @ gaussian(12, 12, seed=1) + 100
 WIDE = gaussian(60, 4) * [9, 7, 5, 3] @ gaussian(4, 4200, seed=1) + gaussian(60, 4200, seed=2) + 100
-ATTRIBUTES = ["components_", "mean_", "scale_", "explained_variance_", "explained_variance_ratio_", "singular_values_", "noise_variance_", "n_samples_"]
+ATTRIBUTES = [
+    "components_",
+    "mean_",
+    "scale_",
+    "explained_variance_",
+    "explained_variance_ratio_",
+    "singular_values_",
+    "noise_variance_",
+    "n_samples_",
+]
 
 
 def assert_same_fit(model, expected, tolerance=1e-9):
@@ -124,9 +133,11 @@ def test_transform_is_lazy_and_outlives_a_later_fit():
 )
 def test_pairwise_methods_fit_a_sample_and_say_so(model, tmp_path):
     X = clusters(600)
-    with dask.config.set({"fastembed.sample_rows": 150}):
-        with pytest.warns(UserWarning, match="sample of 150 of the 600 rows"):
-            Y = model.fit_transform(da.from_array(X, chunks=(250, -1)))
+    with (
+        dask.config.set({"fastembed.sample_rows": 150}),
+        pytest.warns(UserWarning, match="sample of 150 of the 600 rows"),
+    ):
+        Y = model.fit_transform(da.from_array(X, chunks=(250, -1)))
     expected = type(model)(**model.get_params()).fit(X[model.sample_indices_])
     assert len(set(model.sample_indices_)) == 150
     assert model.sample_indices_.max() > 500

@@ -34,7 +34,7 @@ def folder(tmp_path, monkeypatch):
 )
 def test_python_blocks_run(page, folder):
     (folder / "page.py").write_text(code_of(page, "python"), "utf-8")
-    # Compiling scanpy's Numba functions takes far longer than running them plainly.
+    # Compiling scanpy's Numba functions takes a minute, and running them plainly a few seconds.
     environment = os.environ | {"MPLBACKEND": "agg", "NUMBA_DISABLE_JIT": "1"}
     run = subprocess.run([sys.executable, "page.py"], env=environment, capture_output=True)
     assert run.returncode == 0, run.stderr.decode(errors="replace")

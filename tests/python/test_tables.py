@@ -127,6 +127,7 @@ def test_row_numbers_are_not_mapped_unasked(title, first, command):
     [
         ",A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\n",
         "city,C,A,B\nA,4,0,3\nB,5,3,0\nC,0,4,5\n",
+        ",c,a,b\nA,4,0,3\nB,5,3,0\nC,0,4,5\n",
         "A,B,C\nA,0,3,4\nB,3,0,5\nC,4,5,0\n",
         "A,B,C\n0,3,4\n3,0,5\n4,5,0\n",
         ",A,B,C\nA,,,\nB,3,,\nC,4,5,\n",
@@ -161,7 +162,11 @@ def test_bad_distance_matrices(text, message, command):
     assert message in command.error("classical-mds in.csv --distances")
 
 
-MIXED = "name,size,kind,grade,seen\nA,0,oak,low,2024-01-01\nB,4,NA,high,2024-01-02\nC,,elm,mid,2024-01-05\n"
+MIXED = """name,size,kind,grade,seen
+A,0,oak,low,2024-01-01
+B,4,NA,high,2024-01-02
+C,,elm,mid,2024-01-05
+"""
 
 
 def test_mixed_tables_have_gowers_distances(command):
@@ -185,6 +190,22 @@ def test_doubtful_categories(text, message, cure, command):
     write(text)
     assert message in command.error("classical-mds in.csv --metric gower")
     assert len(command.map(f"classical-mds in.csv --metric gower {cure}")) == 3
+
+
+def test_gower_asks_about_dates_first_and_names_elsewhere(command):
+    write(
+        "seen,a,name\n" + "".join(f"2024-01-0{i},{i % 3},{'wxyz'[i - 1]}\n" for i in (1, 2, 3, 4))
+    )
+    line = "classical-mds in.csv --metric gower"
+    assert "--id 'seen'" in command.error(line)
+    assert "'name' differs in every row" in command.error(f"{line} --no-id")
+    assert list(command.map(f"{line} --id name").index) == [*"wxyz"]
+
+
+def test_columns_that_r_renamed_still_match_their_rows(command):
+    write('"","X12","Le.Mans"\n"Le Mans",4,0\n"12",0,4\n')
+    result = command.map("classical-mds in.csv --distances -k 1")["axis1"]
+    assert result.abs().to_dict() == pytest.approx({"Le Mans": 2, "12": 2})
 
 
 def test_parquet_keeps_its_index_and_types(command):

@@ -1,6 +1,7 @@
 """The estimators' methods, for a Dask array."""
 
 from copy import copy
+from inspect import signature
 from typing import Any
 
 import dask
@@ -15,8 +16,10 @@ from ._pca import fit_pca
 from ._sampling import fit_on_sample
 
 
-def fit(model: Any, X: Data, y: object = None, *args: Any, **kwargs: Any) -> Any:
-    (fit_pca if isinstance(model, PCA) else fit_on_sample)(model, whole_rows(X), *args, **kwargs)
+def fit(model: Any, X: Data, *args: Any, **kwargs: Any) -> Any:
+    given = signature(model.fit).bind(X, *args, **kwargs).arguments
+    options = {name: value for name, value in given.items() if name not in ("X", "y")}
+    (fit_pca if isinstance(model, PCA) else fit_on_sample)(model, whole_rows(X), **options)
     return model
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import Array, Data, as_rows, float_type, row_weights, to_core
-from .._pca import MOST_STREAMED_COLUMNS, PCA
+from .._pca import MOST_KEPT_COLUMNS, MOST_STREAMED_COLUMNS, PCA
 from ._blocks import blocks_of, merge_in_tree, naming_rows
 from ._wide_pca import fit_by_products
 
@@ -24,7 +24,8 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
         model._check_columns(np.empty((0, d)), reset=not earlier)
         if not adding and count is not None and count > min(n, d):
             raise ValueError(
-                f"n_components={count} must be between 1 and min(n_samples, n_features)={min(n, d)}."
+                f"n_components={count} must be between 1 and min(n_samples, "
+                f"n_features)={min(n, d)}."
             )
         if earlier and model._moments is None:
             raise ValueError(
@@ -40,7 +41,8 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
             return
         if d > MOST_STREAMED_COLUMNS:
             raise ValueError(
-                f"With {d:,} columns, PCA of a Dask array needs fit and a whole number as n_components."
+                f"With {d:,} columns, PCA of a Dask array needs fit and a whole number as "
+                "n_components."
             )
         parts = [dask.delayed(block_moments)(b.rows, b.first, weights[b.span]) for b in blocks]
         state, dtype = merge_in_tree(parts, merge_moments), np.dtype(float_type(X))
@@ -48,6 +50,8 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
             state, n = merge_moments(model._moments, state), n + model.n_samples_
             dtype = np.result_type(dtype, model.components_.dtype)
         model._adopt_moments(_core.Moments(state), dtype, n, context)
+        if d > MOST_KEPT_COLUMNS and not adding:
+            model._moments = None
 
 
 def block_moments(rows: Data, first: int, weights: Array) -> Any:

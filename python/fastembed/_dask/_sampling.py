@@ -21,7 +21,8 @@ def fit_on_sample(model: Any, X: Data, sample_weight: Data = None, **kwargs: Any
     name, n = type(model).__name__, len(X)
     if model.__sklearn_tags__().input_tags.pairwise:
         raise ValueError(
-            f"{name} fits a precomputed matrix in memory only. Call compute() on it, or pass features."
+            f"{name} fits a precomputed matrix in memory only. Call compute() on it, "
+            "or pass features."
         )
     setting = "fastembed.sample_rows"
     count = whole_number(setting, dask.config.get(setting, SAMPLE_ROWS))
@@ -43,7 +44,8 @@ def fit_on_sample(model: Any, X: Data, sample_weight: Data = None, **kwargs: Any
     if count < n:
         warn(
             f"{name} is fitted on a random sample of {count:,} of the {n:,} rows, which "
-            f"sample_indices_ lists; transform places the rest. The Dask setting {setting} is its size."
+            "sample_indices_ lists; transform places the rest. "
+            f"The Dask setting {setting} is its size."
         )
     with naming_rows(lambda row: chosen[min(row, count - 1)]):
         model.fit(sample, **kwargs)

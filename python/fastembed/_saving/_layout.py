@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import _core
 from .._arrays import is_sparse
 from .._features import PerFeature
 from .._measures import Given
@@ -17,8 +18,8 @@ from .._measures import Given
 @dataclass(frozen=True)
 class Field:
     attribute: str
-    #: Types; or an array's shape, with a letter for each size that must agree across fields; or
-    #: the named parts of a tuple.
+    #: Types; a range; the named parts of a tuple; or an array's shape, in n fitted rows, m rows
+    #: of the reference, d columns and k axes.
     holds: Any
     #: Whether it may be absent or None.
     optional: bool = False
@@ -103,7 +104,7 @@ CLASSICAL_MDS = {
 NEIGHBOR_EMBEDDING = {
     "dof": Field("_dof", NUMBER),
     "exact": Field("_exact", bool),
-    "seed": Field("_seed", int),
+    "seed": Field("_seed", range(2**64)),
     "perplexity": Field("perplexity_", (*NUMBER, list)),
     "sigmas": Field("sigmas_", np.ndarray, optional=True),
     "kl_divergence": Field("kl_divergence_", NUMBER),
@@ -146,7 +147,8 @@ def restore(model: Any, fields: dict[str, Any]) -> None:
         elif name in fields:
             setattr(model, field.attribute, None)
     if isinstance(model, PerFeature):
-        model._rule()  # The core refuses columns that it cannot compare.
+        row = np.zeros((1, len(model.weights_)))
+        _core.feature_distances(row, row, model._rule())  # It refuses what it cannot compare.
     elif "reference" in fields:
         check_reference(model, sizes)
 
@@ -159,6 +161,8 @@ def checked(name: str, value: Any, holds: Any, sizes: dict[str, Any]) -> Any:
             sizes.setdefault(letter, size) == size
             for letter, size in zip(holds, value.shape, strict=True)
         )
+    elif isinstance(holds, range):
+        fits = isinstance(value, int) and value in holds
     else:
         fits = isinstance(value, holds)
     if not fits:
@@ -172,6 +176,7 @@ def check_reference(model: Any, sizes: dict[str, Any]) -> None:
     reference = model._reference
     if isinstance(model._measure(), Given):
         checked("reference", reference, rows, sizes)
+        checked("embedding", model.embedding_, "dk", sizes)
         fits = reference.dtype.kind in "iu" and 0 <= reference.min() <= reference.max() < sizes["d"]
     else:
         checked("reference", reference, rows + "d", sizes)

@@ -26,9 +26,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             run(args)
-    except (ValueError, TypeError, OSError, MemoryError) as error:
-        named = isinstance(error, OSError) and error.filename
-        tell("error", f"{named}: {error.strerror}." if named else error)  # type: ignore[union-attr]
+    except OSError as error:
+        tell("error", f"{error.filename}: {error.strerror}." if error.filename else error)
+        return 1
+    except (ValueError, TypeError, MemoryError) as error:
+        tell("error", error)
         return 1
     except KeyboardInterrupt:
         tell("error", "Interrupted.")

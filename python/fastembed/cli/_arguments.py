@@ -99,7 +99,7 @@ def add_method_flags(command: ArgumentParser, name: str) -> None:
             dest=PARAMETER + "metric",
             default=SUPPRESS,
             metavar="NAME",
-            help="euclidean (default), cosine, braycurtis, ..., or gower for mixed tables with gaps",
+            help="euclidean (default), cosine, braycurtis, ...; gower for mixed tables or gaps",
         )
         source.add_argument(
             "--distances",

@@ -13,9 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 GAPS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null")
-#: By decimal mark. Thousands may be grouped with the other mark, or with a space or apostrophe.
+#: The spaces and the apostrophe that can group thousands, as can the mark that is not decimal.
+GROUPING = " \xa0\u202f'"
 NUMBER = {
-    name: rf"[-+−]?(([1-9][0-9]{{0,2}}([{other} \xa0{chr(0x202F)}'][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
+    name: f"[-+−]?(([1-9][0-9]{{0,2}}([{other}{GROUPING}][0-9]{{3}})+|[0-9]+)([{mark}][0-9]*)?"
+    f"|[{mark}][0-9]+)([eE][-+]?[0-9]+)?"
     for name, mark, other in [("point", ".", ","), ("comma", ",", ".")]
 }
 EITHER_NUMBER = re.compile("|".join(NUMBER.values()))
@@ -84,11 +86,13 @@ def decimal_mark(columns: Sequence[Cells], delimiter: str) -> str:
         doubt = doubt or (column.quote(unclear.argmax()) if unclear.any() else "")
     if len(proof) == 2:
         raise ValueError(
-            f"Decimal marks are mixed. {proof['point']}. {proof['comma']}. Mend one, or give --decimal."
+            f"Decimal marks are mixed. {proof['point']}. {proof['comma']}. Mend one, "
+            "or give --decimal."
         )
     if doubt and not proof:
         raise ValueError(
-            f"{doubt}, whose mark may be decimal or part thousands. Give --decimal point or --decimal comma."
+            f"{doubt}, whose mark may be decimal or part thousands. "
+            "Give --decimal point or --decimal comma."
         )
     return next(iter(proof), "point")
 
@@ -106,7 +110,7 @@ class Notation:
         return pc.is_in(cells.values, marks).to_numpy(zero_copy_only=False)
 
     def read(self, cells: Cells, lenient: bool = False) -> Any:
-        """Floats, dates, Booleans or categories. `lenient` takes whatever is unclear as categories."""
+        """Floats, dates, Booleans or categories. If `lenient`, all but floats are categories."""
         if not cells.is_text:
             return typed(cells)
         gaps = self.gaps(cells)
@@ -153,12 +157,18 @@ class Notation:
                 f"{cells.quote((~self.gaps(cells)).argmax())}, which is neither a plain number nor "
                 f"a date like 2024-01-31. Rewrite the column, or {keep}."
             )
+        if len(levels) == len(cells.values) > 3:
+            raise ValueError(
+                f"Column {cells.name!r} differs in every row, so it groups nothing. "
+                f"Name it with --id or --drop, or {keep}."
+            )
         seen: dict[str, str] = {}
         for level in levels:
             key = unicodedata.normalize("NFKC", level).casefold().rstrip(".")
             if seen.setdefault(key, level) != level:
                 raise ValueError(
-                    f"Column {cells.name!r} has both {seen[key]!r} and {level!r}. Spell them alike, or {keep}."
+                    f"Column {cells.name!r} has both {seen[key]!r} and {level!r}. "
+                    f"Spell them alike, or {keep}."
                 )
         codes = all(re.fullmatch("[A-Z]{2,5}", level) for level in levels)
         if codes and not self.missing and (marked := cells.match("NA")).any():
@@ -177,7 +187,8 @@ def typed(cells: Cells) -> Any:
     values, kind = cells.values, cells.values.type
     if pa.types.is_nested(kind):
         raise ValueError(
-            f"Column {cells.name!r} holds {kind}. Give each value a column of its own, or --drop it."
+            f"Column {cells.name!r} holds {kind}. Give each value a column of its own, "
+            "or --drop it."
         )
     if pa.types.is_boolean(kind):
         return pd.array(values.to_pylist(), "boolean")

@@ -12,7 +12,7 @@ from .._arrays import Array, Data, is_sparse
 from .._measures import count_points
 from .._saving._values import checked_csr
 from ._cells import Cells, Notation
-from ._sheets import read_parquet, read_text
+from ._sheets import open_text, read_parquet, read_text
 from ._tables import Needs, Table, interpret, named_as_fitted
 
 UNREAD_FORMATS = (".xlsx", ".xls", ".ods", ".h5ad", ".h5", ".mtx", ".rds", ".json", ".gz", ".zip")
@@ -93,11 +93,13 @@ def read_labels(path: Path, encoding: str, rows: int) -> Data:
     if path.suffix.lower() == ".npy":
         labels = read_array(path).squeeze()
     else:
-        lines = [line.strip() for line in path.read_text(encoding).rstrip().splitlines()]
+        with open_text(path, encoding) as file:
+            lines = [line.strip() for line in file.read().rstrip().splitlines()]
         cells = Cells(path.name, pa.array(lines, pa.string()), range(1, len(lines) + 1))
         labels = pd.Series(Notation("point", [""]).read(cells, lenient=True))
     if labels.shape != (rows,):
         raise ValueError(
-            f"{path} has {labels.size:,} labels for {rows:,} rows. Give one for each, with no header."
+            f"{path} has {labels.size:,} labels for {rows:,} rows. Give one for each, "
+            "with no header."
         )
     return labels

@@ -1,11 +1,12 @@
 """The pictures that the flags ask for."""
 
+import warnings
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import pandas as pd
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from .. import plot
@@ -29,6 +30,19 @@ class Result:
 
 
 def draw(kind: str, result: Result, file: BinaryIO, path: Path) -> None:
+    suffix = path.suffix[1:].lower()
+    # An SVG holds names as text, so the viewer's fonts show any script.
+    with warnings.catch_warnings(record=True) as caught, rc_context({"svg.fonttype": "none"}):
+        warnings.simplefilter("always", UserWarning)
+        figure_of(kind, result).savefig(file, format=suffix)
+    if suffix != "svg" and any("Glyph" in str(warning.message) for warning in caught):
+        result.table.notes.append(f"The font of {path} lacks some letters. An .svg shows them.")
+    for warning in caught:
+        if "Glyph" not in str(warning.message):
+            warnings.warn(warning.message, stacklevel=1)
+
+
+def figure_of(kind: str, result: Result) -> Figure:
     model, table, points = result.model, result.table, result.points
     figure = Figure(FIGURE_INCHES, DOTS_PER_INCH, layout="constrained")
     solid = kind == "plot" and points.shape[1] == 3
@@ -39,7 +53,7 @@ def draw(kind: str, result: Result, file: BinaryIO, path: Path) -> None:
             fitted = model.embedding_[:, : 3 if solid else 2]
             ax.plot(*fitted.T, ".", color="0.85", markersize=3, zorder=0, rasterized=True)
         shares = [f" ({share:.1%})" for share in getattr(model, "explained_variance_ratio_", [])]
-        titles = [f"axis {k + 1}{''.join(shares[k : k + 1])}" for k in np.arange(points.shape[1])]
+        titles = [f"axis {k + 1}{''.join(shares[k : k + 1])}" for k in range(points.shape[1])]
         plot.embedding(pd.DataFrame(points, columns=titles), table.color, names, ax=ax)
     elif kind == "biplot":
         plot.biplot(model, table.data, table.color, names, ax=ax)
@@ -49,4 +63,4 @@ def draw(kind: str, result: Result, file: BinaryIO, path: Path) -> None:
         plot.shepard(table.data, model, ax=ax)
     else:
         plot.loss(result.history or model, ax=ax)
-    figure.savefig(file, format=path.suffix[1:].lower())
+    return figure

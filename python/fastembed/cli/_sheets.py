@@ -5,10 +5,11 @@ import re
 from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 import pyarrow as pa
@@ -60,27 +61,32 @@ def read_parquet(path: Path) -> Sheet:
     return Sheet(columns, has_index=has_index)
 
 
-def read_text(path: Path, args: Namespace, distances: bool) -> Sheet:
+@contextmanager
+def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
     try:
-        with open(path, encoding=args.encoding, newline="") as file:
-            skipped = args.skip or 0
-            lines = islice(file, skipped, None)
-            head = list(islice(lines, HEAD_LINES))
-            delimiter = args.delimiter or sniff(
-                head, USUAL_DELIMITERS.get(path.suffix.lower(), ",")
-            )
-            delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter, delimiter)
-            if len(delimiter) != 1:
-                raise ValueError(f"--delimiter takes one character or 'tab', not {delimiter!r}.")
-            records = split(chain(head, lines), delimiter, skipped)
-            sheet = arrange(records, args, distances)
+        "".encode(encoding)
+    except LookupError as error:
+        raise ValueError(f"--encoding {encoding} is not a known encoding.") from error
+    try:
+        with open(path, encoding=encoding, newline="") as file:
+            yield file
     except UnicodeError as error:
         raise ValueError(
-            f"{path} is not {args.encoding.removesuffix('-sig')} text. Name its encoding, as in "
-            "--encoding cp1252 or --encoding utf-16, or save it as CSV UTF-8."
+            f"{path} is not {encoding.removesuffix('-sig')} text. Name its encoding, as in "
+            "--encoding cp1252 or --encoding utf-16, or save it as UTF-8."
         ) from error
-    except LookupError as error:
-        raise ValueError(f"--encoding {args.encoding} is not a known encoding.") from error
+
+
+def read_text(path: Path, args: Namespace, distances: bool) -> Sheet:
+    with open_text(path, args.encoding) as file:
+        skipped = max(args.skip or 0, 0)
+        lines = islice(file, skipped, None)
+        head = list(islice(lines, HEAD_LINES))
+        delimiter = args.delimiter or sniff(head, USUAL_DELIMITERS.get(path.suffix.lower(), ","))
+        delimiter = {"tab": "\t", "\\t": "\t"}.get(delimiter, delimiter)
+        if len(delimiter) != 1:
+            raise ValueError(f"--delimiter takes one character or 'tab', not {delimiter!r}.")
+        sheet = arrange(split(chain(head, lines), delimiter, skipped), args, distances)
     sheet.delimiter = delimiter
     return sheet
 
@@ -153,11 +159,8 @@ def count_titles(head: list[Record]) -> int:
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in head]
     widest = max(filled, default=0)
     for count, (line, cells) in enumerate(head):
-        if (
-            not cells[0].strip()
-            or filled[count] > 2
-            or filled[count] > widest - 2 + (filled[count] == 1)
-        ):
+        sparse = filled[count] == 1 < widest or (filled[count] == 2 and widest > 3)
+        if not (sparse and cells[0].strip()):
             return count
         if "\t" in cells[0] or cells[0].count(";") > 1:
             raise ValueError(

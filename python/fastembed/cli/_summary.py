@@ -28,6 +28,8 @@ def describe_fit(model: Any, data: Data, points: Array) -> list[str]:
         shares = model.explained_variance_ratio_
         each = " + ".join([f"{share:.1%}" for share in shares[:5]] + ["..."] * (len(shares) > 5))
         lines.append(f"Variance explained: {np.sum(shares):.1%} ({each}).")
+        if np.sum(shares) > 1.001:
+            lines.append("That exceeds 100% because the distances are not Euclidean.")
     elif hasattr(model, "eigenvalues_"):
         lines.append(
             f"Largest eigenvalues: {', '.join(f'{v:.4g}' for v in model.eigenvalues_[:5])}."
@@ -36,7 +38,9 @@ def describe_fit(model: Any, data: Data, points: Array) -> list[str]:
         lines.append(f"Stress-1: {model.stress1_:.4f} after {model.n_iter_} steps.")
     if hasattr(model, "kl_divergence_"):
         lines.append(f"KL divergence: {model.kl_divergence_:.4f} after {model.n_iter_} steps.")
-        if len(points) > 2 * NEIGHBORS and not (metric == "precomputed" and is_sparse(data)):
+        # The score needs every distance, and must not cost an n × n matrix.
+        known = model._measure().lazy and not (metric == "precomputed" and is_sparse(data))
+        if known and len(points) > 2 * NEIGHBORS:
             kept = quality.neighbor_recall(
                 data,
                 points,

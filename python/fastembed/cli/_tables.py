@@ -3,7 +3,7 @@
 import re
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from .._arrays import Array, Data
-from ._cells import GAPS, Cells, Notation, decimal_mark, is_gap, is_number, normalized
+from ._cells import GAPS, ISO_DATE, Cells, Notation, decimal_mark, is_gap, is_number, normalized
 from ._sheets import Sheet
 from ._wording import listed
 
@@ -52,12 +52,10 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
         )
 
     def find(name: str) -> Cells:
-        alike = [key for key in by_name if key.casefold() == normalized(name).casefold()]
-        if normalized(name) not in by_name and len(alike) != 1:
-            raise ValueError(
-                f"There is no column {name!r}. The columns are {listed([*by_name], 20)}."
-            )
-        return by_name.get(normalized(name)) or by_name[alike[0]]
+        (found,) = spellings([name], [*by_name])
+        if found is None:
+            raise ValueError(f"There is no column {name!r} among {listed([*by_name], 20)}.")
+        return by_name[found]
 
     table = Table(None, notes=sheet.notes)
     color = None if args.color is None else find(args.color)
@@ -68,7 +66,8 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
         raise ValueError("--nominal and --ordinal need --metric gower.")
 
     first = sheet.columns[0]
-    spoken_for = {*dropped, *orders, *nominal, *(() if needs.distances else needs.columns or ())}
+    fitted = spellings(needs.columns or (), [*by_name])
+    spoken_for = {*dropped, *orders, *nominal, *(() if needs.distances else fitted)}
     ids = None if args.id is None else find(args.id)
     if not (ids or args.no_id or first.name in spoken_for) and holds_names(
         sheet, needs, first is color
@@ -81,10 +80,11 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
         table.names, table.names_title = [normalized(text) for text in ids.texts()], ids.name
     if (ids or first).lines and re.fullmatch(TOTAL, str((ids or first).values[-1])):
         raise ValueError(
-            f"{(ids or first).quote(-1)}. Delete that line if it adds up the others, or else rename it."
+            f"{(ids or first).quote(-1)}. Delete that line if it adds up the others, "
+            "or else rename it."
         )
 
-    dropped |= {c.name for c in (ids, color) if c and c.name not in (needs.columns or ())}
+    dropped |= {c.name for c in (ids, color) if c and c.name not in fitted}
     columns = [column for column in sheet.columns if column.name not in dropped]
     if needs.columns is not None and sheet.has_header:
         columns = fitted_columns(columns, needs.columns, table.notes)
@@ -116,6 +116,21 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
     return table
 
 
+def spellings(
+    wanted: Sequence[str], present: Sequence[str], key: Callable[[str], str] = str.casefold
+) -> list[str | None]:
+    """How the file writes each name: exactly, or else with a key that no other name has."""
+    wanted, exact = [normalized(name) for name in wanted], set(present)
+    counts = Counter(map(key, [*wanted, *present]))
+    loose = {key(name): name for name in present if counts[key(name)] == 2}
+    return [name if name in exact else loose.get(key(name)) for name in wanted]
+
+
+def as_r_name(name: str) -> str:
+    """R turns the column 'Le Mans' into 'Le.Mans' and '12' into 'X12', but leaves rows alone."""
+    return re.sub(r"\W", ".", re.sub(r"^X(?=\d)", "", name)).casefold()
+
+
 def holds_names(sheet: Sheet, needs: Needs, colors: bool) -> bool:
     first = sheet.columns[0]
     if sheet.has_index:
@@ -127,30 +142,35 @@ def holds_names(sheet: Sheet, needs: Needs, colors: bool) -> bool:
         )
     if len(set(texts)) < len(texts):
         return False
-    if first.is_text:
+    dated = first.is_text and first.match(ISO_DATE).all()
+    if first.is_text and not (dated and needs.mixed and not needs.fitted):
         words = sum(not (is_number(text) or is_gap(text)) for text in texts)
         if 2 * words > len(texts) or first.match("0[0-9]+").any():
             return True
-    elif isinstance(first.values[0].as_py(), str):
+    elif not first.is_text and isinstance(first.values[0].as_py(), str):
         return True
-    if colors or not all(text.isascii() and text.isdigit() for text in texts):
+    if colors or not (dated or all(text.isascii() and text.isdigit() for text in texts)):
         return False
-    counts = len(texts) >= LEAST_COUNTED_ROWS and set(np.diff([int(t) for t in texts])) == {1}
     if needs.columns is not None:
         return True
-    if counts or re.fullmatch(ID_HEADER, first.name):
+    if dated or re.fullmatch(ID_HEADER, first.name) or counts_rows(texts):
         raise ValueError(
-            f"Column {first.name!r} may number the rows, or be a measurement. Give "
+            f"Column {first.name!r} may name the rows, or be a measurement. Give "
             f"--id {first.name!r} to take it as row names, or --no-id to map it."
         )
     return False
 
 
+def counts_rows(texts: list[str]) -> bool:
+    return len(texts) >= LEAST_COUNTED_ROWS and set(np.diff([int(t) for t in texts])) == {1}
+
+
 def fitted_columns(columns: list[Cells], wanted: Sequence[str], notes: list[str]) -> list[Cells]:
     by_name = {column.name: column for column in columns}
-    if absent := [name for name in wanted if normalized(name) not in by_name]:
+    found = spellings(wanted, [*by_name])
+    if absent := [name for name, match in zip(wanted, found, strict=True) if match is None]:
         raise ValueError(f"The model needs columns that the file lacks: {listed(absent)}.")
-    chosen = [by_name.pop(normalized(name)) for name in wanted]
+    chosen = [by_name.pop(str(name)) for name in found]
     if by_name:
         notes.append(f"Left out columns that the model was not fitted on: {listed([*by_name])}.")
     return [Cells(name, c.values, c.lines) for name, c in zip(wanted, chosen, strict=True)]
@@ -223,12 +243,14 @@ def square(table: Table, columns: list[Cells], has_header: bool, gaps_allowed: b
             "columns. Name any other column with --id, --color or --drop."
         )
     if has_header and table.names and table.names != header:
-        if sorted(table.names) != sorted(header):
-            unmatched = sorted(set(table.names) ^ set(header))
+        found = spellings(table.names, header, as_r_name)
+        if set(found) != set(header):
+            unmatched = [name for name, match in zip(table.names, found, strict=True) if not match]
+            unmatched += sorted(set(header) - set(found))
             raise ValueError(
                 f"Rows and columns need the same names, but {listed(unmatched)} do not match."
             )
-        frame = frame[table.names]
+        frame = frame[found]
     table.names = table.names or (header if has_header else None)
     given: Array = frame.to_numpy()
     matrix = np.where(np.isnan(given), given.T, given)

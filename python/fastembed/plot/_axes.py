@@ -1,5 +1,6 @@
 """New axes, and text on them that stays as the user wrote it."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,9 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
-from .._arrays import Array
+from .._arrays import Array, Data
 
 FIGURE_INCHES = (7.5, 6)
+MOST_NAMES = 500
 #: Without these, matplotlib reads the text between two $ as a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 # Where a name may sit beside its point, best first, and how far from it in typographic points.
@@ -26,14 +28,28 @@ def axes_or_new(ax: Axes | None, dimensions: int = 2) -> Axes:
     return figure.add_subplot(projection="3d" if dimensions == 3 else None)
 
 
-def write_names(ax: Axes, points: Array, names: Sequence[str], **style: Any) -> None:
-    """Put each name on the side of its point where it covers least."""
+def printable(name: object) -> str:
+    """Control characters have no glyph, and would make an SVG invalid."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(name))
+
+
+def names_for(names: Data, points: int) -> list[str]:
+    if names is not None and not len(names) == points <= MOST_NAMES:
+        raise ValueError(
+            f"There are {len(names)} names for {points} points. "
+            f"Give one each, for at most {MOST_NAMES}."
+        )
+    return [] if names is None else [printable(name) for name in names]
+
+
+def write_names(ax: Axes, points: Array, names: Sequence[str], avoid: Array, **style: Any) -> None:
+    """Put each name on the side of its point where it covers least of `avoid` and other names."""
     figure: Any = ax.figure
     figure.draw_without_rendering()  # Fixes the layout, and with it the scale.
     pixels = figure.dpi / 72
-    centers = ax.transData.transform(points)
-    taken = [np.hstack([centers - 2 * pixels, centers + 2 * pixels])]
-    taken += [text.get_window_extent().extents[None] for text in ax.texts if text.get_text()]
+    centers, marks = ax.transData.transform(points), ax.transData.transform(avoid)
+    taken = [np.hstack([marks - 2 * pixels, marks + 2 * pixels])]
+    taken += [np.array([text.get_window_extent().extents]) for text in ax.texts if text.get_text()]
     style = {"fontsize": 9 if len(names) <= 30 else 7, **style, **LITERAL}
     for point, center, name in zip(points, centers, names, strict=True):
         probe = ax.text(0, 0, name, **style)
@@ -64,5 +80,5 @@ def crowding(boxes: Array, taken: Array, frame: Bbox) -> Array:
         high = np.minimum(boxes[:, None, 2:], others[:, 2:])
         return np.maximum(high - low, 0).prod(axis=2).sum(axis=1)
 
-    outside = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - overlap(frame.extents[None])
+    outside = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1) - overlap(np.array([frame.extents]))
     return np.asarray(np.round(overlap(taken) + outside))

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 
 from .._arrays import Array, Data
 from .._columns import from_series, from_values
-from ._axes import LITERAL
+from ._axes import LITERAL, printable
 
 GAP_COLOR = to_rgba("0.8")
 # Whole numbers with at most this many values are class labels.
@@ -61,7 +61,8 @@ def coloring_of(color: Data, rows: int) -> Coloring:
         return Coloring(np.broadcast_to(to_rgba("C0"), (rows, 4)))
     if isinstance(color, str) or np.shape(color) != (rows,):
         raise ValueError(
-            f"color needs a category or a number for each of the {rows} points, but has shape {np.shape(color)}."
+            f"color needs a category or a number for each of the {rows} points, "
+            f"but has shape {np.shape(color)}."
         )
     if hasattr(color, "name"):
         column, title = from_series(color), str(color.name or "")
@@ -78,7 +79,7 @@ def coloring_of(color: Data, rows: int) -> Coloring:
     levels = column.order or sorted(column.levels(), key=natural_order)
     codes = column.codes({level: code for code, level in enumerate(levels)})
     colors = np.vstack([palette(len(levels)), GAP_COLOR])
-    names = [f"{v:.15g}" if isinstance(v, float) else str(v) for v in levels]
+    names = [f"{v:.15g}" if isinstance(v, float) else printable(v) for v in levels]
     names += ["(missing)"] * bool(np.isnan(codes).any())
     rgba = colors[np.nan_to_num(codes, nan=-1).astype(int)]
     return Coloring(rgba, title, list(zip(names, colors, strict=False)))

@@ -12,7 +12,7 @@ from .._distances import pairwise_distances
 from .._measures import Given, MetricLike, columns_at, count_points, fit_metric, measure_for
 from .._parameters import whole_number
 from .._running import running
-from ._axes import axes_or_new, write_names
+from ._axes import axes_or_new, names_for, write_names
 from ._embedding import embedding, finite_points
 
 # Their 125,000 pairs already fill the picture.
@@ -20,7 +20,7 @@ MOST_SHEPARD_POINTS = 500
 
 
 def scree(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Each axis's share of the variance for `PCA` or `ClassicalMDS`, or `KernelPCA`'s eigenvalues."""
+    """Each axis's share of variance in `PCA` or `ClassicalMDS`, or `KernelPCA`'s eigenvalues."""
     check_is_fitted(model)
     shares = getattr(model, "explained_variance_ratio_", None)
     if shares is None and not hasattr(model, "eigenvalues_"):
@@ -55,6 +55,7 @@ def biplot(
     if len(getattr(model, "components_", ())) < 2:
         raise ValueError("A biplot needs a PCA model with at least two components.")
     scores, loadings = np.asarray(model.transform(X))[:, :2], model.components_[:2].T
+    names = names_for(names, len(scores))
     lengths = np.hypot(*loadings.T)
     longest = np.argsort(-lengths, kind="stable")[: whole_number("n_arrows", n_arrows)]
     tips = loadings[longest] * 0.8 * np.abs(scores).max() / (lengths.max() or 1)
@@ -63,11 +64,14 @@ def biplot(
     for tip in tips:
         arrow = {"arrowstyle": "->", "color": "0.15", "shrinkA": 0, "shrinkB": 0}
         ax.annotate("", tip, (0, 0), arrowprops=arrow)
-    embedding(scores, color, names, ax=ax)
+    embedding(scores, color, ax=ax).margins(0.1)
     first, second = model.explained_variance_ratio_[:2]
     ax.set(xlabel=f"axis 1 ({first:.1%})", ylabel=f"axis 2 ({second:.1%})")
     columns = getattr(model, "feature_names_in_", [f"x{j}" for j in range(len(loadings))])
-    write_names(ax, tips, [str(columns[j]) for j in longest], fontweight="bold")
+    marks = np.vstack([*np.linspace(0, tips, 60), scores[: len(names)]])
+    write_names(ax, tips, [str(columns[j]) for j in longest], marks, fontweight="bold")
+    if names:
+        write_names(ax, scores, names, marks)
     return ax
 
 
@@ -87,8 +91,10 @@ def shepard(X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | No
     points = finite_points(
         Y.transform(X) if hasattr(Y, "components_") else getattr(Y, "embedding_", Y)
     )
-    fitted = (Y._metric, Y._metric_params) if hasattr(Y, "_metric") else fit_metric(metric, None, X)
-    measure = measure_for(*fitted, missing_allowed=True)
+    metric, params = (
+        (Y._metric, Y._metric_params) if hasattr(Y, "_metric") else fit_metric(metric, None, X)
+    )
+    measure = measure_for(metric, params, missing_allowed=True)
     rows = measure.read(X)
     if count_points(rows) != len(points):
         raise ValueError(f"The data has {count_points(rows)} rows, but the map has {len(points)}.")
@@ -105,7 +111,7 @@ def shepard(X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | No
     given, mapped = square[pairs], pairwise_distances(points[chosen])[pairs]
 
     ax = axes_or_new(ax)
-    size = np.clip(4000 / max(len(given), 1), 0.5, 16)
+    size = np.clip(8000 / max(len(given), 1), 0.5, 16)
     ax.scatter(given, mapped, s=size, alpha=0.5, linewidths=0, rasterized=True, label="pairs")
     ax.set(xlabel="dissimilarity in the data", ylabel="distance in the map")
     if len(chosen) < len(points):
@@ -128,7 +134,8 @@ def loss(history: Data, *, ax: Axes | None = None) -> Axes:
         check_is_fitted(history)
         if not hasattr(history, "stress_history_"):
             raise ValueError(
-                f"{type(history).__name__} keeps no history. Collect (step, cost) pairs with a callback."
+                f"{type(history).__name__} keeps no history. Collect (step, "
+                "cost) pairs with a callback."
             )
         history, name = history.stress_history_, str(history.loss)
     values: Array = np.asarray(history, np.float64)

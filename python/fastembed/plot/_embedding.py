@@ -6,12 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._arrays import Array, Data, as_rows
-from ._axes import LITERAL, axes_or_new, write_names
+from ._axes import LITERAL, axes_or_new, names_for, write_names
 from ._colors import coloring_of
 
 # Beyond this, markers are slow and hide one another, so points are averaged into pixels.
 MOST_MARKERS = 100_000
-MOST_NAMES = 500
 PIXELS = 600
 
 
@@ -47,10 +46,7 @@ def embedding(
     points = finite_points(getattr(Y, "embedding_", Y))
     n = len(points)
     coloring = coloring_of(color, n)
-    if names is not None and not len(names) == n <= MOST_NAMES:
-        raise ValueError(
-            f"There are {len(names)} names for {n} points. Give one each, for at most {MOST_NAMES}."
-        )
+    names = names_for(names, n)
     ax = axes_or_new(ax, points.shape[1])
     titles = [str(c) for c in getattr(Y, "columns", [])] or ["axis 1", "axis 2", "axis 3"]
     shown = 3 if ax.name == "3d" else 2
@@ -68,11 +64,11 @@ def embedding(
     if shown == 3:
         make_cube(ax, points)
     else:
-        ax.margins(0.03 if names is None else 0.1)
+        ax.margins(0.1 if names else 0.03)
         ax.set_aspect("equal", adjustable="datalim")
-    if names is not None and shown == 2:
-        write_names(ax, points, [str(name) for name in names])
-    elif names is not None:
+    if names and shown == 2:
+        write_names(ax, points, names, avoid=points)
+    elif names:
         space: Any = ax
         for point, name in zip(points, names, strict=True):
             space.text(*point, f" {name}", fontsize=8, **LITERAL)
@@ -90,13 +86,14 @@ def finite_points(Y: Data) -> Array:
 def draw_markers(ax: Axes, points: Array, rgba: Array, size: float | None) -> None:
     n = len(points)
     # In random order, so that the last class does not cover the others.
-    order = np.random.default_rng(0).permutation(n) if n > MOST_NAMES else np.arange(n)
+    order = np.random.default_rng(0).permutation(n)
     if n > MOST_MARKERS and size is None:
         order = order[:MOST_MARKERS]
         ax.set_title(f"{MOST_MARKERS:,} of {n:,} points", loc="right", fontsize=8)
     style: dict[str, Any] = {"depthshade": False} if ax.name == "3d" else {}
     style["s"] = np.clip(16_000 / n, 0.8, 28) if size is None else size
-    ax.scatter(*points[order].T, c=rgba[order], linewidths=0, rasterized=n > 5000, **style)
+    style |= {"c": rgba[order], "linewidths": 0, "rasterized": n > 5000}
+    ax.scatter(*points[order].T, **style)
 
 
 def draw_pixels(ax: Axes, points: Array, rgba: Array) -> None:
