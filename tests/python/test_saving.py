@@ -200,7 +200,7 @@ def test_odd_values_give_errors_and_never_a_crash(name, path):
         for k, a in arrays.items()
     ]
     for field in document["model"]["fitted"]:
-        for value in (-1, {"float": "nan"}, []):
+        for value in (-1, 0, 1e-300, 1e300, {"float": "nan"}, []):
             files.append((deepcopy(document), arrays))
             files[-1][0]["model"]["fitted"][field] = value
     for parts in files:

@@ -13,6 +13,7 @@ from .. import _core
 from .._arrays import is_sparse
 from .._features import PerFeature
 from .._measures import Given
+from .._parameters import LARGEST_COUNT, number
 
 
 @dataclass(frozen=True)
@@ -151,6 +152,11 @@ def restore(model: Any, fields: dict[str, Any]) -> None:
         _core.feature_distances(row, row, model._rule())  # It refuses what it cannot compare.
     elif "reference" in fields:
         check_reference(model, sizes)
+    if "perplexity" in fields:  # Placement sizes its buffers by these.
+        for perplexity in model._perplexities() or [None]:
+            number("its perplexity", perplexity, 0, LARGEST_COUNT)
+        if not model._dof > 0:
+            raise ValueError("its dof is not positive")
 
 
 def checked(name: str, value: Any, holds: Any, sizes: dict[str, Any]) -> Any:

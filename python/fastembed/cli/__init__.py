@@ -26,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.simplefilter("default", UserWarning)
             warnings.showwarning = lambda message, *_, **__: tell("warning", message)
             run(args)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        return 1
     except OSError as error:
         tell("error", f"{error.filename}: {error.strerror}." if error.filename else error)
         return 1
