@@ -82,6 +82,14 @@ def test_dollars_stay_text(dimensions):
     ]
 
 
+@pytest.mark.parametrize("dimensions", [2, 3])
+@pytest.mark.parametrize("prefix", ["", "a rather long category "])
+def test_the_legend_is_inside_the_figure(dimensions, prefix):
+    ax = plot.embedding(X[:, :dimensions], [f"{prefix}{i % 10}" for i in range(60)])
+    ax.figure.savefig(io.BytesIO())
+    assert ax.get_legend().get_window_extent().x1 <= ax.figure.bbox.x1
+
+
 def test_three_axes_share_one_scale():
     ax = plot.embedding(X)
     assert_close(
@@ -142,8 +150,17 @@ def test_shepard_line_is_the_monotone_fit():
     model = MDS(metric="precomputed", level="ordinal").fit(D)
     given, mapped = squareform(DISTANCES)[1:], pdist(model.embedding_)[1:]
     x, y = plot.shepard(D, model).lines[0].get_data()
-    assert_close(x, np.sort(given), 1e-12)
-    assert_close(y, IsotonicRegression().fit(given, mapped).predict(x), 0.02)
+    assert_close(np.interp(given, x, y), IsotonicRegression().fit_transform(given, mapped), 0.02)
+
+
+@pytest.mark.parametrize("loss", ["stress", "sstress"])
+@pytest.mark.parametrize("level", ["ratio", "interval", "ordinal"])
+def test_shepard_line_passes_through_the_disparities(loss, level):
+    model = MDS(metric="precomputed", loss=loss, level=level, max_iter=3000).fit(1e3 * DISTANCES)
+    x, y = plot.shepard(1e3 * DISTANCES, model).lines[0].get_data()
+    given, expected = 1e3 * squareform(DISTANCES), squareform(model.disparities_)
+    far = given > np.quantile(given, 0.2)  # A line may be cut off at 0 below these.
+    assert_close(np.interp(given, x, y)[far], expected[far], 1e-3)
 
 
 def test_loss():

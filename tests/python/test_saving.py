@@ -185,7 +185,7 @@ def test_nothing_in_a_file_is_run(path):
 def test_arrays_of_the_wrong_shape_are_refused(name, path):
     document, arrays = parts_of(name)
     for member, array in arrays.items():
-        if not member.endswith("sigmas"):
+        if not member.endswith(("sigmas", "history")):
             write(path, document, arrays | {member: array[:-1]})
             with pytest.raises(ValueError, match="is damaged"):
                 fe.load(path)

@@ -102,6 +102,27 @@ CLASSICAL_MDS = {
     "explained_variance_ratio": Field("explained_variance_ratio_", "k"),
     "additive_constant": Field("additive_constant_", NUMBER),
 }
+MDS = {
+    "anchors": Field("_anchors", "mk"),
+    "criterion": Field("_criterion", {"loss": str, "level": str, "ties": str}),
+    "placement": Field(
+        "_model",
+        {
+            "loss": range(3),  # Stress, S-stress or Sammon's.
+            "scale": NUMBER,
+            "intercept": NUMBER,
+            "slope": NUMBER,
+            "knots": list,
+            "heights": list,
+        },
+    ),
+    "weighted": Field("_weighted", bool),
+    "stress": Field("stress_", NUMBER),
+    "stress1": Field("stress1_", NUMBER),
+    "point_stress": Field("point_stress_", "m"),
+    "stress_history": Field("stress_history_", np.ndarray),
+    "n_iter": Field("n_iter_", int),
+}
 NEIGHBOR_EMBEDDING = {
     "dof": Field("_dof", NUMBER),
     "exact": Field("_exact", bool),
@@ -120,6 +141,7 @@ LAYOUTS: dict[str, dict[str, Field]] = {
     "PCA": ESTIMATOR | PCA,
     "KernelPCA": MAP | SPECTRAL | KERNEL_PCA,
     "ClassicalMDS": MAP | METRIC | SPECTRAL | CLASSICAL_MDS,
+    "MDS": MAP | METRIC | LANDMARKS | MDS,
     "SNE": MAP | METRIC | NEIGHBOR_EMBEDDING,
     "TSNE": MAP | METRIC | NEIGHBOR_EMBEDDING,
     "FeatureDissimilarity": PER_FEATURE,
@@ -180,6 +202,8 @@ def check_reference(model: Any, sizes: dict[str, Any]) -> None:
     """It holds the fitted rows or landmarks or, for a precomputed matrix, their numbers."""
     rows = "n" if getattr(model, "landmarks_", None) is None else "m"
     reference = model._reference
+    if reference.shape[0] != sizes.get("m", reference.shape[0]):
+        raise ValueError("its reference does not fit the rest")
     if isinstance(model._measure(), Given):
         checked("reference", reference, rows, sizes)
         checked("embedding", model.embedding_, "dk", sizes)

@@ -119,12 +119,20 @@ def shepard(X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | No
             f"pairs among {len(chosen)} of {len(points):,} points", loc="right", fontsize=8
         )
     if hasattr(Y, "stress1_"):
-        draw_disparities(ax, Y)
+        draw_disparities(ax, Y, given)
     return ax
 
 
-def draw_disparities(ax: Axes, model: Any) -> None:
-    raise NotImplementedError
+def draw_disparities(ax: Axes, model: Any, given: Array) -> None:
+    """From the curve that an MDS keeps, since `disparities_` has n × n entries."""
+    _, scale, intercept, slope, knots, heights = model._model
+    power = 2 if model._criterion[0] == "sstress" else 1
+    if not knots:
+        knots = (scale * np.linspace(np.nanmin(given), np.nanmax(given), 100)) ** power
+        heights = intercept + slope * knots
+    x, y = np.maximum([knots, heights], 0) ** (1 / power) / scale
+    ax.plot(x, y, color="C1", label=f"disparities (stress-1 {model.stress1_:.3f})")
+    ax.legend(frameon=False, loc="upper left")
 
 
 def loss(history: Data, *, ax: Axes | None = None) -> Axes:
@@ -137,7 +145,7 @@ def loss(history: Data, *, ax: Axes | None = None) -> Axes:
                 f"{type(history).__name__} keeps no history. Collect (step, "
                 "cost) pairs with a callback."
             )
-        history, name = history.stress_history_, str(history.loss)
+        history, name = history.stress_history_, history._criterion[0]
     values: Array = np.asarray(history, np.float64)
     if values.size == 0 or values.shape[1:] not in ((), (2,)) or values.ndim == 0:
         raise ValueError(f"Expected losses or (step, loss) pairs, but got shape {values.shape}.")

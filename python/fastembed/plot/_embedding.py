@@ -119,3 +119,5 @@ def make_cube(ax: Any, points: Array) -> None:
     half = np.ptp(points, axis=0).max() / 2 or 1
     ax.set(**{f"{a}lim": (m - half, m + half) for a, m in zip("xyz", middle, strict=True)})
     ax.set_box_aspect((1, 1, 1), zoom=0.92)
+    if ax.get_legend():
+        ax.set_anchor("E")  # Otherwise the layout leaves too little room for the legend.
