@@ -156,9 +156,10 @@ def test_shepard_line_is_the_monotone_fit():
 @pytest.mark.parametrize("loss", ["stress", "sstress"])
 @pytest.mark.parametrize("level", ["ratio", "interval", "ordinal"])
 def test_shepard_line_passes_through_the_disparities(loss, level):
-    model = MDS(metric="precomputed", loss=loss, level=level, max_iter=3000).fit(1e3 * DISTANCES)
-    x, y = plot.shepard(1e3 * DISTANCES, model).lines[0].get_data()
-    given, expected = 1e3 * squareform(DISTANCES), squareform(model.disparities_)
+    D = 1e3 * DISTANCES[:40, :40]  # Few enough pairs that the curve averages none.
+    model = MDS(metric="precomputed", loss=loss, level=level, max_iter=3000).fit(D)
+    x, y = plot.shepard(D, model).lines[0].get_data()
+    given, expected = squareform(D), squareform(model.disparities_)
     far = given > np.quantile(given, 0.2)  # A line may be cut off at 0 below these.
     assert_close(np.interp(given, x, y)[far], expected[far], 1e-3)
 
