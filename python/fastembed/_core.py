@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import os
 import sys
+from types import ModuleType
 
 from . import _cpu
 
@@ -22,4 +23,17 @@ def _choose() -> str:
     return wanted or built[0]
 
 
-sys.modules[__name__] = importlib.import_module(f"._core_{_choose()}", __package__)
+def _load() -> ModuleType:
+    # GCC's OpenMP runtime spins for milliseconds at each barrier, which makes a fit ten times as
+    # slow when another program wants a core. It reads this setting once, as it is loaded.
+    ours = not {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"} & os.environ.keys()
+    if ours:
+        os.environ["GOMP_SPINCOUNT"] = "10000"
+    try:
+        return importlib.import_module(f"._core_{_choose()}", __package__)
+    finally:
+        if ours:
+            del os.environ["GOMP_SPINCOUNT"]
+
+
+sys.modules[__name__] = _load()

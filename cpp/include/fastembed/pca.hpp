@@ -116,9 +116,9 @@ class PcaPlan {
 
 }  // namespace detail
 
-/// PCA of a Strided or a SparseView, which is not copied. No weights stands for equal ones.
-template <template <class> class Data, class T>
-PcaResult pca(const Data<T>& X, const PcaOptions& options = {}, const Vector<double>& weights = {},
+/// PCA of an Eigen matrix or a SparseView, which is not copied. No weights stands for equal ones.
+template <class Data, class T = typename Data::Cell>
+PcaResult pca(const Data& X, const PcaOptions& options = {}, const Vector<double>& weights = {},
               const Context& context = Context()) {
   context.begin_stage("components");
   require(!options.mle || X.rows >= X.cols,
@@ -155,6 +155,12 @@ PcaResult pca(const Data<T>& X, const PcaOptions& options = {}, const Vector<dou
   }
   context.end_stage();
   return result;
+}
+
+template <class Derived>
+PcaResult pca(const Eigen::MatrixBase<Derived>& X, const PcaOptions& options = {},
+              const Vector<double>& weights = {}, const Context& context = Context()) {
+  return pca(Strided(X), options, weights, context);
 }
 
 /// PCA of the rows that the moments describe. Without the rows there is no second pass, so an axis

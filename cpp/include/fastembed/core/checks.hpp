@@ -33,11 +33,11 @@ template <class T>
 T largest_magnitude(const T* values, Index count) {
   using P = Pack<T>;
   P largest(0), poison(0);
-  for (Index j = 0; j < count; j += P::size) {
-    const P x = P::load_first(values + j, count - j);
+  for_each_pack<T>(count, [&](Index j, Index lanes) {
+    const P x = P::load_first(values + j, lanes);
     largest = max(largest, abs(x));
-    poison += x * P(0);
-  }
+    poison = poison | (x - x);
+  });
   return largest.max_lane() + poison.sum();
 }
 

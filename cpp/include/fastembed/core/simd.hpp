@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstring>
+#include <type_traits>
 
 #include "types.hpp"
 
@@ -11,7 +12,9 @@
 
 #if defined(__GNUC__)
 #define FASTEMBED_UNROLL _Pragma("GCC unroll 16")
+#define FASTEMBED_INLINE_LAMBDA __attribute__((always_inline))
 #else
+#define FASTEMBED_INLINE_LAMBDA
 #define FASTEMBED_UNROLL
 #endif
 
@@ -127,11 +130,37 @@ FASTEMBED_INLINE void for_each_pack(Index count, const Body& body) {
   if (first < count) body(first, count - first);
 }
 
-/// exp(x) for x <= 0, but 0 where that is too small to matter. Subnormal results are very slow.
+/// Moves each lane's lowest bits into its exponent, which makes a power of two.
+template <class T>
+FASTEMBED_INLINE Pack<T> shift_into_exponent(Pack<T> x) {
+  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits[Pack<T>::size];
+  std::memcpy(bits, &x.v, sizeof bits);
+  for (auto& lane : bits) lane <<= std::numeric_limits<T>::digits - 1;
+  std::memcpy(&x.v, bits, sizeof bits);
+  return x;
+}
+
+/// exp(x) for x <= 0, but 0 where that is too small to matter. Subnormal results are very slow,
+/// and without them the power of two in exp(x) = 2ⁿ exp(x - n log 2) needs no range checks.
 template <class T>
 FASTEMBED_INLINE Pack<T> exp_or_zero(Pack<T> x) {
-  const Pack<T> floor(sizeof(T) == 4 ? T(-60) : T(-600));
-  return (floor < x) & exp(max(x, floor));
+  using P = Pack<T>;
+  constexpr bool kSingle = sizeof(T) == 4;
+  // Adding this rounds to a whole number, and leaves it in the lowest bits with the exponent's
+  // bias.
+  const P rounder(T(kSingle ? 0x1.8p23 + 127 : 0x1.8p52 + 1023)), floor(T(kSingle ? -60 : -600));
+  const P kept = floor < x;
+  x = max(x, floor);
+  const P shifted = fma(x, P(T(1.4426950408889634)), rounder), n = shifted - rounder;
+  // log 2 in two parts, of which the first multiplies exactly.
+  const P r = fma(n, P(T(2.1219444005469057e-4)), fma(n, P(T(-0.693359375)), x));
+  // Taylor's series to the precision of T, for |r| <= log 2 / 2.
+  constexpr int kDegree = kSingle ? 7 : 13;
+  double coefficient = kSingle ? 1 / 5040.0 : 1 / 6227020800.0;
+  P sum{T(coefficient)};
+  FASTEMBED_UNROLL
+  for (int k = kDegree; k > 0; --k) sum = fma(sum, r, P(T(k > 2 ? coefficient *= k : 1)));
+  return kept & (sum * shift_into_exponent(shifted));
 }
 
 /// The sum of (a - b)² over `count` values.

@@ -31,6 +31,7 @@ using Span = Eigen::Ref<Matrix<T>>;
 /// A read-only window with any layout: row-major, column-major or transposed.
 template <class T>
 struct Strided {
+  using Cell = T;
   const T* data;
   Index rows, cols, row_step, col_step;
 
@@ -52,9 +53,13 @@ struct Strided {
   }
 };
 
+template <class Derived>
+Strided(const Eigen::DenseBase<Derived>&) -> Strided<typename Derived::Scalar>;
+
 /// A read-only window on compressed sparse rows. A row holds each column at most once.
 template <class T>
 struct SparseView {
+  using Cell = T;
   Index rows, cols;
   const std::int64_t* offsets;  ///< Row i is the entries from offsets[i] to offsets[i + 1].
   const PointId* columns;

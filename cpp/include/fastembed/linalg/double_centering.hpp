@@ -12,12 +12,16 @@ Operator<T> double_centered(Operator<T> A, const Vector<double>& weights, const 
   return {A.size, [A, root, share, &context](const Matrix<T>& block) {
             const Vector<T> total = weighted_row_sum(root, block, context);
             Matrix<T> product(block.rows(), block.cols());
-            for (Index i = 0; i < A.size; ++i)
-              product.row(i) = root[i] * block.row(i) - share[i] * total.transpose();
+            parallel_for(context, A.size, 1024, [&](Index begin, Index end) {
+              for (Index i = begin; i < end; ++i)
+                product.row(i) = root[i] * block.row(i) - share[i] * total.transpose();
+            });
             product = A.apply(product);
             const Vector<T> mean = weighted_row_sum(share, product, context);
-            for (Index i = 0; i < A.size; ++i)
-              product.row(i) = root[i] * (product.row(i) - mean.transpose());
+            parallel_for(context, A.size, 1024, [&](Index begin, Index end) {
+              for (Index i = begin; i < end; ++i)
+                product.row(i) = root[i] * (product.row(i) - mean.transpose());
+            });
             return product;
           }};
 }

@@ -7,7 +7,7 @@
 
 #include "../core/memory.hpp"
 #include "../core/parallel.hpp"
-#include "../core/simd.hpp"
+#include "lookahead.hpp"
 
 namespace fastembed {
 
@@ -20,23 +20,38 @@ constexpr int kPanelWidth = 2 * Pack<T>::size;
 /// The depth at which a panel of the right factor still fits in the first-level cache.
 constexpr Index kDepthBlock = 256;
 
+/// sums[r][w] += left[r][at] * (register w at right)
+template <class T, int Width>
+FASTEMBED_INLINE void multiply_step(const T* const (&left)[kTileRows], Index at, const T* right,
+                                    Pack<T> (&sums)[kTileRows][Width]) {
+  using P = Pack<T>;
+  P columns[Width];
+  FASTEMBED_UNROLL
+  for (int w = 0; w < Width; ++w) columns[w] = P::load(right + w * P::size);
+  FASTEMBED_UNROLL
+  for (int r = 0; r < kTileRows; ++r) {
+    const P factor(left[r][at]);
+    FASTEMBED_UNROLL
+    for (int w = 0; w < Width; ++w) sums[r][w] = fma(factor, columns[w], sums[r][w]);
+  }
+}
+
 /// sums[r][w] += Σ_k left[r][k * left_step] * (register w at right + k * right_step)
 template <class T, int Width>
 FASTEMBED_INLINE void multiply_tile(const T* const (&left)[kTileRows], Index left_step,
                                     const T* right, Index right_step, Index depth,
-                                    Pack<T> (&sums)[kTileRows][Width]) {
-  using P = Pack<T>;
-  for (Index k = 0, at = 0; k < depth; ++k, at += left_step, right += right_step) {
-    P columns[Width];
-    FASTEMBED_UNROLL
-    for (int w = 0; w < Width; ++w) columns[w] = P::load(right + w * P::size);
-    FASTEMBED_UNROLL
-    for (int r = 0; r < kTileRows; ++r) {
-      const P factor(left[r][at]);
-      FASTEMBED_UNROLL
-      for (int w = 0; w < Width; ++w) sums[r][w] = fma(factor, columns[w], sums[r][w]);
+                                    Pack<T> (&sums)[kTileRows][Width], Lookahead* ahead = nullptr) {
+  const T* const last = right + depth * right_step;
+  Index at = 0;
+  for (; ahead && !ahead->finished() && depth >= Lookahead::kSteps; depth -= Lookahead::kSteps) {
+    std::uintptr_t address = ahead->next();
+    for (const T* stop = right + Lookahead::kSteps * right_step; right != stop;
+         at += left_step, right += right_step, address += Lookahead::kBytesPerStep) {
+      prefetch(nullptr, address);
+      multiply_step(left, at, right, sums);
     }
   }
+  for (; right != last; at += left_step, right += right_step) multiply_step(left, at, right, sums);
 }
 
 /// Copies a matrix of any layout into rows that are `step` apart.
@@ -104,7 +119,8 @@ namespace detail {
 template <class T, int Width>
 FASTEMBED_INLINE void update_tile(const T* const (&left)[kTileRows], Index left_step,
                                   const T* right, Index right_step, Index depth, Update update,
-                                  T* out, Index out_step, Index rows, Index cols) {
+                                  T* out, Index out_step, Index rows, Index cols,
+                                  Lookahead* ahead) {
   using P = Pack<T>;
   P sums[kTileRows][Width];
   FASTEMBED_UNROLL
@@ -112,34 +128,39 @@ FASTEMBED_INLINE void update_tile(const T* const (&left)[kTileRows], Index left_
     FASTEMBED_UNROLL
     for (int w = 0; w < Width; ++w) sums[r][w] = P(0);
   }
-  multiply_tile<T, Width>(left, left_step, right, right_step, depth, sums);
+  multiply_tile<T, Width>(left, left_step, right, right_step, depth, sums, ahead);
   const P sign(update == Update::kSubtract ? T(-1) : T(1));
-  FASTEMBED_UNROLL
-  for (int r = 0; r < kTileRows; ++r) {
-    if (r >= rows) break;
+  const auto store = [&](Index height, Index width) FASTEMBED_INLINE_LAMBDA {
     FASTEMBED_UNROLL
-    for (int w = 0; w < Width; ++w) {
-      T* to = out + r * out_step + w * P::size;
-      const Index count = cols - w * P::size;
-      const P before = update == Update::kAssign ? P(0) : P::load_first(to, count);
-      fma(sign, sums[r][w], before).store_first(to, count);
+    for (int r = 0; r < kTileRows; ++r) {
+      if (r >= height) break;
+      FASTEMBED_UNROLL
+      for (int w = 0; w < Width; ++w) {
+        T* to = out + r * out_step + w * P::size;
+        const Index count = width - w * P::size;
+        const P before = update == Update::kAssign ? P(0) : P::load_first(to, count);
+        fma(sign, sums[r][w], before).store_first(to, count);
+      }
     }
-  }
+  };
+  // With constant bounds, a whole tile is stored without a branch.
+  if (rows >= kTileRows && cols >= Width * P::size) return store(kTileRows, Width * P::size);
+  store(rows, cols);
 }
 
 /// One row of tiles, over the columns [first, last) and the depths [top, top + depth).
 template <class T>
 void update_tile_row(const T* const (&left)[kTileRows], Index left_step, const Panels<T>& right,
                      Index top, Index depth, Index first, Index last, Update update, T* out,
-                     Index out_step, Index rows) {
+                     Index out_step, Index rows, Lookahead* ahead = nullptr) {
   for (Index j = first; j < last; j += kPanelWidth<T>) {
     const T* panel = right.column(j) + top * right.step();
     if (last - j > Pack<T>::size) {
       update_tile<T, 2>(left, left_step, panel, right.step(), depth, update, out + j, out_step,
-                        rows, last - j);
+                        rows, last - j, ahead);
     } else {
       update_tile<T, 1>(left, left_step, panel, right.step(), depth, update, out + j, out_step,
-                        rows, last - j);
+                        rows, last - j, ahead);
     }
   }
 }
@@ -153,7 +174,7 @@ constexpr Index kColumnBlock = 1024 / sizeof(T);
 /// out = left * right (or += or -=), on the calling thread.
 template <class T>
 void multiply_into(Span<T> out, Strided<T> left, const Panels<T>& right,
-                   Update update = Update::kAssign) {
+                   Update update = Update::kAssign, Lookahead* ahead = nullptr) {
   if (left.cols == 0 && update == Update::kAssign) out.setZero();
   for (Index first = 0; first < right.cols(); first += detail::kColumnBlock<T>) {
     const Index last = std::min(right.cols(), first + detail::kColumnBlock<T>);
@@ -164,7 +185,7 @@ void multiply_into(Span<T> out, Strided<T> left, const Panels<T>& right,
         for (int r = 0; r < kTileRows; ++r) rows[r] = &left(std::min(i + r, left.rows - 1), top);
         detail::update_tile_row(rows, left.col_step, right, top,
                                 std::min(kDepthBlock, left.cols - top), first, last, step,
-                                &out(i, 0), out.outerStride(), left.rows - i);
+                                &out(i, 0), out.outerStride(), left.rows - i, ahead);
       }
     }
   }

@@ -74,9 +74,12 @@ class MetricDistances final : public Pairwise<T> {
   void fill(Index row, Index col, Span<T> tile) const override {
     using P = Pack<T>;
     using Sums = PairSums<T>;
-    const auto reduce = [&](const auto& step, const auto& finish, bool keep_tile = false) {
-      reduce_features<T>([&](Index i, T* out) { prepare(&X_(row + i, 0), out); }, columns_, col,
-                         tile, step, finish, keep_tile);
+    const auto features = [&](Index i, T* out) { prepare(&X_(row + i, 0), out); };
+    const auto reduce = [&](const auto& step, const auto& finish) {
+      reduce_features<T>(features, columns_, col, tile, step, finish);
+    };
+    const auto reduce_two = [&](const auto& step, const auto& finish, bool keep_tile = false) {
+      reduce_features<T, 2>(features, columns_, col, tile, step, finish, keep_tile);
     };
     const P zero(0), one(1), unit(1 / scale_);
     const auto ratio = [=](P a, P b) { return select(a == zero, zero, a / b); };
@@ -88,11 +91,12 @@ class MetricDistances final : public Pairwise<T> {
       case MetricKind::kSquaredEuclidean:
       case MetricKind::kCosine:
       case MetricKind::kCorrelation:
-        reduce([](Sums& s, P x, P y) { s.first = fma(x - y, x - y, s.first); }, total);
-        return map_tile(tile, [&](P x) {
-          if (metric_.angular()) return x * P(T(0.5));
-          return metric_.kind == MetricKind::kEuclidean ? in_units(sqrt(x)) : in_units(in_units(x));
-        });
+        return reduce([](Sums& s, P x, P y) { s.first = fma(x - y, x - y, s.first); },
+                      [=, metric = metric_](const Sums& s) {
+                        if (metric.angular()) return s.first * P(T(0.5));
+                        return in_units(metric.kind == MetricKind::kEuclidean ? sqrt(s.first)
+                                                                              : in_units(s.first));
+                      });
       case MetricKind::kManhattan:
         return reduce([](Sums& s, P x, P y) { s.first += abs(x - y); },
                       [=](const Sums& s) { return in_units(s.first); });
@@ -102,7 +106,7 @@ class MetricDistances final : public Pairwise<T> {
         if (metric_.kind == MetricKind::kMinkowski && std::isfinite(metric_.p)) {
           // Relative to the pair's largest difference, so that no power overflows.
           const P p(T(metric_.p)), tiny(std::numeric_limits<T>::min());
-          reduce(
+          reduce_two(
               [=](Sums& s, P x, P y) {
                 const P share = ratio(abs(x - y), s.second);
                 s.first += (zero < share) & exp_or_zero(p * log(max(share, tiny)));
@@ -111,8 +115,8 @@ class MetricDistances final : public Pairwise<T> {
         }
         return map_tile(tile, in_units);
       case MetricKind::kBrayCurtis:
-        return reduce([](Sums& s, P x, P y) { s.first += abs(x - y), s.second += abs(x + y); },
-                      quotient);
+        return reduce_two([](Sums& s, P x, P y) { s.first += abs(x - y), s.second += abs(x + y); },
+                          quotient);
       case MetricKind::kCanberra:
         return reduce([=](Sums& s, P x, P y) { s.first += ratio(abs(x - y), abs(x) + abs(y)); },
                       total);
@@ -120,8 +124,8 @@ class MetricDistances final : public Pairwise<T> {
         return reduce([=](Sums& s, P x, P y) { s.first += select(x == y, zero, one); },
                       [&](const Sums& s) { return s.first / P(T(X_.cols)); });
       case MetricKind::kJaccard:
-        return reduce([](Sums& s, P x, P y) { s.first += abs(x - y), s.second += max(x, y); },
-                      quotient);
+        return reduce_two([](Sums& s, P x, P y) { s.first += abs(x - y), s.second += max(x, y); },
+                          quotient);
     }
   }
 

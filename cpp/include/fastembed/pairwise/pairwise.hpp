@@ -2,6 +2,8 @@
 // starts from dissimilarities or from a kernel reads them through this.
 #pragma once
 
+#include <optional>
+
 #include "../linalg/products.hpp"
 
 namespace fastembed {
@@ -19,6 +21,9 @@ class Pairwise {
   /// Whether a tile is only copied from memory, so that keeping it would gain nothing.
   virtual bool stored() const { return false; }
 
+  /// The whole matrix, if it lies in memory row by row.
+  virtual std::optional<Strided<T>> in_place() const { return std::nullopt; }
+
   /// For inner products: the length that counts as 1 in the tiles.
   virtual double unit() const { return 1; }
 
@@ -27,8 +32,8 @@ class Pairwise {
 
 constexpr Index kTileAlignment = 32;
 
-/// A tile of this shape stays in the second-level cache.
-constexpr Index kTileHeight = 96, kTileWidth = 256;
+/// A tile of this shape, a converted copy and the next tile all stay in the second-level cache.
+constexpr Index kTileHeight = 96, kTileWidth = 192;
 
 /// Calls visit(row, col, tile) on the rows [begin, end) from column `first` on, through `buffer`.
 template <class T, class Visit>

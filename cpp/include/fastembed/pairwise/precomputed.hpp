@@ -18,6 +18,10 @@ class Precomputed final : public Pairwise<T> {
 
   bool stored() const override { return true; }
 
+  std::optional<Strided<T>> in_place() const override {
+    return values_.col_step == 1 ? std::optional(values_) : std::nullopt;
+  }
+
   void fill(Index row, Index col, Span<T> tile) const override {
     copy_rows(values_.middle_rows(row, tile.rows()).middle_cols(col, tile.cols()), tile.data(),
               tile.outerStride());

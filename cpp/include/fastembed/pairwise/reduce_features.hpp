@@ -13,24 +13,25 @@ struct PairSums {
 
 /// For each pair of a row and a column, calls step(sums, x, y) on every feature and stores
 /// finish(sums). prepare(i, out) writes the features of the tile's row i. With `keep_tile`, the
-/// second sum starts as what the tile already holds.
-template <class T, class Prepare, class Step, class Finish>
+/// second sum starts as what the tile already holds. `Sums` is how many of the two are in use.
+template <class T, int Sums = 1, class Prepare, class Step, class Finish>
 void reduce_features(const Prepare& prepare, const Panels<T>& columns, Index col, Span<T> tile,
                      const Step& step, const Finish& finish, bool keep_tile = false) {
   using P = Pack<T>;
-  constexpr int kRows = 4;
+  // Eight running sums hide the latency of an addition.
+  constexpr int kRows = 8 / Sums;
   const Index depth = columns.depth(), stride = columns.step();
-  Matrix<T> rows = Matrix<T>::Zero(round_up(tile.rows(), kRows), depth);
-  for (Index i = 0; i < tile.rows(); ++i) prepare(i, &rows(i, 0));
-  for (Index j = 0; j < tile.cols(); j += P::size) {
-    const T* panel = columns.column(col + j);
-    for (Index i = 0; i < tile.rows(); i += kRows) {
+  Matrix<T> rows = Matrix<T>::Zero(kRows, depth);
+  for (Index i = 0; i < tile.rows(); i += kRows) {
+    for (Index r = 0; r < kRows && i + r < tile.rows(); ++r) prepare(i + r, &rows(r, 0));
+    for (Index j = 0; j < tile.cols(); j += P::size) {
+      const T* panel = columns.column(col + j);
       const auto cell = [&](int r) { return &tile(std::min(i + r, tile.rows() - 1), j); };
       PairSums<T> sums[kRows];
       FASTEMBED_UNROLL
       for (int r = 0; r < kRows; ++r)
         sums[r] = {P(0), keep_tile ? P::load_first(cell(r), tile.cols() - j) : P(0)};
-      const T* x = &rows(i, 0);
+      const T* x = rows.data();
       for (Index k = 0; k < depth; ++k) {
         const P y = P::load(panel + k * stride);
         FASTEMBED_UNROLL

@@ -47,14 +47,20 @@ class UpperTiles {
   void for_each_in_band(Index row, Matrix<T>& buffer, const Visit& visit) const {
     buffer.resize(kTileHeight, kTileWidth + kTileAlignment / 2);
     for (Index col = row; col < size(); col += kTileWidth) {
-      if (values_.stored()) {
-        Span<T> tile = buffer.topLeftCorner(height(row), width(col));
-        values_.fill(row, col, tile);
-        visit(col, Strided<T>(tile));
+      if (const auto tile = in_memory(row, col)) {
+        visit(col, *tile);
       } else {
-        visit(col, cached(row, col));
+        Span<T> copy = buffer.topLeftCorner(height(row), width(col));
+        values_.fill(row, col, copy);
+        visit(col, Strided<T>(copy));
       }
     }
+  }
+
+  /// Fetches the tile that follows this one in its band.
+  Lookahead after(Index row, Index col) const {
+    const auto next = col + kTileWidth < size() ? in_memory(row, col + kTileWidth) : std::nullopt;
+    return next ? Lookahead(*next) : Lookahead();
   }
 
  private:
@@ -66,52 +72,70 @@ class UpperTiles {
             height(row), width(col), round_up(width(col), kTileAlignment), 1};
   }
 
+  std::optional<Strided<T>> in_memory(Index row, Index col) const {
+    if (!values_.stored()) return cached(row, col);
+    const auto all = values_.in_place();
+    if (!all) return std::nullopt;
+    return all->middle_rows(row, height(row)).middle_cols(col, width(col));
+  }
+
   const Pairwise<T>& values_;
   std::vector<Index> band_offsets_;
   Matrix<T> cache_;
 };
 
-/// The operator of a matrix after convert(from, to, row, col) has changed each tile. Each tile is
-/// multiplied twice while in cache, once for itself and once for its mirror image.
+namespace detail {
+
+/// Sums the products of some bands with a block of vectors. Each tile is multiplied twice while in
+/// cache, once for itself and once for its mirror image.
+template <class T>
+struct BandProducts {
+  template <class Convert>
+  void add(const UpperTiles<T>& tiles, Index row, const Convert& convert, const Matrix<T>& block) {
+    of_rows.assign(block.middleRows(row, std::min(kTileHeight, tiles.size() - row)));
+    tiles.for_each_in_band(row, buffer, [&](Index col, Strided<T> raw) {
+      const Strided<T> tile = convert(raw, buffer.topLeftCorner(raw.rows, raw.cols), row, col);
+      Lookahead ahead = tiles.after(row, col);
+      of_columns.assign(block.middleRows(col, tile.cols));
+      multiply_into<T>(sum.middleRows(row, tile.rows), tile, of_columns, Update::kAdd, &ahead);
+      const Index own = col == row ? tile.rows : 0, mirrored = tile.cols - own;
+      multiply_into<T>(sum.middleRows(col + own, mirrored),
+                       tile.middle_cols(own, mirrored).transposed(), of_rows, Update::kAdd, &ahead);
+    });
+  }
+
+  Matrix<T> buffer, sum;
+  Panels<T> of_rows, of_columns;
+};
+
+}  // namespace detail
+
+/// The operator of a matrix whose tiles pass through convert(tile, spare, row, col), which returns
+/// the tile itself or a changed copy in `spare`.
 template <class T, class Convert>
 Operator<T> symmetric_operator(const UpperTiles<T>& tiles, Convert convert,
                                const Context& context) {
-  return {tiles.size(), [&tiles, convert, &context](const Matrix<T>& block) {
-            struct Scratch {
-              Matrix<T> buffer, sum;
-              Panels<T> of_rows, of_columns;
-              Index first = 0;
-            };
-            const Index n = tiles.size();
-            Matrix<T> product = Matrix<T>::Zero(n, block.cols());
-            parallel_reduce(
-                context, n, kTileHeight * std::clamp<Index>(n / (16 * kTileHeight), 1, 4),
-                [] { return Scratch(); },
-                [&](Index begin, Index end, Scratch& s) {
-                  s.first = begin;
-                  s.sum.resize(n, block.cols());
-                  s.sum.bottomRows(n - begin).setZero();
-                  for (Index row = begin; row < end; row += kTileHeight) {
-                    s.of_rows.assign(block.middleRows(row, std::min(kTileHeight, n - row)));
-                    tiles.for_each_in_band(row, s.buffer, [&](Index col, Strided<T> raw) {
-                      Span<T> tile = s.buffer.topLeftCorner(raw.rows, raw.cols);
-                      convert(raw, tile, row, col);
-                      s.of_columns.assign(block.middleRows(col, raw.cols));
-                      multiply_into<T>(s.sum.middleRows(row, raw.rows), tile, s.of_columns,
-                                       Update::kAdd);
-                      const Index mirrored = raw.cols - (col == row ? raw.rows : 0);
-                      multiply_into<T>(s.sum.middleRows(col + raw.cols - mirrored, mirrored),
-                                       tile.rightCols(mirrored).transpose(), s.of_rows,
-                                       Update::kAdd);
-                    });
-                    context.poll();
-                  }
-                },
-                [&](const Scratch& s) {
-                  product.bottomRows(n - s.first) += s.sum.bottomRows(n - s.first);
-                });
-            return product;
-          }};
+  const Index n = tiles.size(), bands = ceil_div(n, kTileHeight);
+  // Each part costs a sum the size of the block, so it takes several bands.
+  const Index parts = std::min(bands, round_up(ceil_div(bands, 8), 4));
+  const auto apply = [=, &tiles, &context](const Matrix<T>& block) {
+    Matrix<T> product = Matrix<T>::Zero(n, block.cols());
+    parallel_reduce(
+        context, parts, 1, [] { return detail::BandProducts<T>(); },
+        [&](Index part, Index, detail::BandProducts<T>& products) {
+          products.sum.setZero(n, block.cols());
+          // Bands get shorter, so dealing them to and fro gives each part the same work.
+          for (Index first = 0; first < bands; first += 2 * parts) {
+            for (const Index band : {first + part, first + 2 * parts - 1 - part}) {
+              if (band < bands) products.add(tiles, band * kTileHeight, convert, block);
+              context.poll();
+            }
+          }
+        },
+        [&](const detail::BandProducts<T>& products) { product += products.sum; });
+    return product;
+  };
+  return {n, apply};
 }
 
 }  // namespace fastembed

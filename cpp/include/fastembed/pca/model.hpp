@@ -32,9 +32,9 @@ inline Vector<double> model_deviations(const PcaModel& model) {
 
 }  // namespace detail
 
-/// The scores of X, a Strided or a SparseView. Whitened scores have unit variance.
-template <template <class> class Data, class T>
-Matrix<T> transform(const PcaModel& model, const Data<T>& X, bool whiten = false,
+/// The scores of X, an Eigen matrix or a SparseView. Whitened scores have unit variance.
+template <class Data, class T = typename Data::Cell>
+Matrix<T> transform(const PcaModel& model, const Data& X, bool whiten = false,
                     const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
   Matrix<double> axes = model.components.transpose();
@@ -85,8 +85,8 @@ inline Matrix<double> covariance(const PcaModel& model, bool inverse = false,
 }
 
 /// The log density of each row under the model. Directions without variance are left out.
-template <template <class> class Data, class T>
-Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
+template <class Data, class T = typename Data::Cell>
+Vector<double> log_likelihood(const PcaModel& model, const Data& X,
                               const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
   require_finite(X, "X", context);
@@ -125,6 +125,26 @@ Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
     }
   });
   return result;
+}
+
+// The same for Eigen matrices.
+
+template <class Derived>
+auto transform(const PcaModel& model, const Eigen::MatrixBase<Derived>& X, bool whiten = false,
+               const Context& context = Context()) {
+  return transform(model, Strided(X), whiten, context);
+}
+
+template <class Derived>
+auto inverse_transform(const PcaModel& model, const Eigen::MatrixBase<Derived>& scores,
+                       bool whiten = false, const Context& context = Context()) {
+  return inverse_transform(model, Strided(scores), whiten, context);
+}
+
+template <class Derived>
+Vector<double> log_likelihood(const PcaModel& model, const Eigen::MatrixBase<Derived>& X,
+                              const Context& context = Context()) {
+  return log_likelihood(model, Strided(X), context);
 }
 
 }  // namespace fastembed

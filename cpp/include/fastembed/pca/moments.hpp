@@ -27,9 +27,9 @@ inline Matrix<double> scale_both_sides(Matrix<double> A, const Vector<double>& f
 
 }  // namespace detail
 
-/// X is a Strided or a SparseView. No weights stands for equal ones.
-template <template <class> class Data, class T>
-Moments moments_of(const Data<T>& X, const Vector<double>& weights = {},
+/// X is an Eigen matrix or a SparseView. No weights stands for equal ones.
+template <class Data, class T = typename Data::Cell>
+Moments moments_of(const Data& X, const Vector<double>& weights = {},
                    const Context& context = Context()) {
   require_memory(DenseEigen::bytes_needed(X.cols),
                  message("Keeping the moments of ", X.cols, " columns"),
@@ -42,6 +42,12 @@ Moments moments_of(const Data<T>& X, const Vector<double>& weights = {},
                      {X.cols, [&](const auto& V) { return Z.transposed_times(Z.times(V)); }})
                : Z.gram();
   return moments;
+}
+
+template <class Derived>
+Moments moments_of(const Eigen::MatrixBase<Derived>& X, const Vector<double>& weights = {},
+                   const Context& context = Context()) {
+  return moments_of(Strided(X), weights, context);
 }
 
 /// The moments of both sets of rows together (Chan, Golub and LeVeque 1979).

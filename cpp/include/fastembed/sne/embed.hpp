@@ -43,6 +43,7 @@ struct AffinityWeights {
 
 /// Beyond three times the perplexity, a Gaussian has next to no weight (van der Maaten 2014).
 inline Index neighbors_for(const std::vector<double>& perplexities, Index available) {
+  require(!perplexities.empty(), "Give at least one perplexity.");
   return std::min(available,
                   Index(3 * *std::max_element(perplexities.begin(), perplexities.end())));
 }

@@ -13,6 +13,7 @@ namespace fastembed {
 /// neighbourhood would strand a point in them (Poličar, Stražar and Zupan 2021).
 inline std::vector<double> placement_perplexities(Similarity similarity,
                                                   const std::vector<double>& fitted) {
+  require(!fitted.empty(), "Give at least one perplexity.");
   if (similarity.gaussian()) return fitted;
   return {std::min(5.0, *std::min_element(fitted.begin(), fitted.end()))};
 }

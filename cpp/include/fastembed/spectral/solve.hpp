@@ -38,8 +38,10 @@ Operator<T> inner_product_operator(const UpperTiles<T>& tiles, InnerProductRule 
   return symmetric_operator(
       tiles,
       [rule](Strided<T> raw, Span<T> tile, Index row, Index col) {
+        if (!rule.from_distance && rule.scale == 1) return raw;
         rule.convert(raw, tile, false);
         if (rule.from_distance && row == col) tile.diagonal().setZero();
+        return Strided<T>(tile);
       },
       context);
 }

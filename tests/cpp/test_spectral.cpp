@@ -1,0 +1,79 @@
+// PCA and the methods on pairwise values, against one another.
+#include <fastembed/classical_mds.hpp>
+#include <fastembed/kernel_pca.hpp>
+#include <fastembed/pca.hpp>
+
+#include "check.hpp"
+
+using namespace fastembed;
+
+namespace {
+
+Matrix<double> fading_columns(Index rows, Index cols) {
+  Matrix<double> X = Random(1).normal_matrix<double>(rows, cols);
+  for (Index j = 0; j < cols; ++j) X.col(j) = X.col(j).array() / double(j + 1) + 3;
+  return X;
+}
+
+PcaOptions keeping(Index count) {
+  PcaOptions options;
+  options.n_components = count;
+  return options;
+}
+
+/// The distance between two maps, whatever the signs of their axes.
+template <class T>
+double map_error(const Matrix<T>& a, const Matrix<double>& b) {
+  return check::relative_error(a.cwiseAbs(), b.cwiseAbs());
+}
+
+}  // namespace
+
+TEST(pca_kernel_pca_and_classical_mds_agree) {
+  for (const Index cols : {5, 900}) {
+    const Matrix<double> X = fading_columns(310, cols);
+    const Matrix<double> scores = transform(pca(X, keeping(3)).model, X);
+    KernelPcaOptions kernel_options;
+    kernel_options.n_components = 3;
+    CHECK_AT_MOST(map_error(kernel_pca(KernelValues<double>(X, X), kernel_options).map, scores),
+                  1e-8);
+    ClassicalMdsOptions options;
+    options.n_components = 3;
+    const Matrix<double> D = to_matrix(MetricDistances<double>(X, X), true);
+    const auto fit = classical_mds(Precomputed<double>(D), options);
+    CHECK_AT_MOST(map_error(fit.map, scores), 1e-8);
+    CHECK_AT_MOST(check::relative_error(transform(fit.model, Precomputed<double>(D)), fit.map),
+                  1e-8);
+  }
+}
+
+TEST(pca_ignores_type_layout_and_storage) {
+  const Matrix<double> X = fading_columns(400, 300);
+  const Matrix<double> scores = transform(pca(X, keeping(4)).model, X);
+  const Eigen::MatrixXf by_column = X.cast<float>();
+  CHECK_AT_MOST(map_error(transform(pca(by_column, keeping(4)).model, by_column), scores), 1e-4);
+
+  SparseMatrix<double> sparse{X.rows(), X.cols(), {0}, {}, {X.data(), X.data() + X.size()}};
+  for (Index e = 0; e < X.size(); ++e) sparse.columns.push_back(PointId(e % X.cols()));
+  for (Index i = 1; i <= X.rows(); ++i) sparse.offsets.push_back(i * X.cols());
+  CHECK_AT_MOST(map_error(transform(pca(sparse.view(), keeping(4)).model, sparse.view()), scores),
+                1e-8);
+
+  const Moments merged = merge(moments_of(X.topRows(150)), moments_of(X.bottomRows(250)));
+  CHECK_AT_MOST(map_error(transform(pca(merged, keeping(4)), X), scores), 1e-8);
+}
+
+TEST(a_full_pca_is_undone_by_its_inverse) {
+  const Matrix<double> X = fading_columns(40, 6);
+  const PcaModel model = pca(X).model;
+  CHECK_AT_MOST(check::relative_error(inverse_transform(model, transform(model, X)), X), 1e-13);
+}
+
+TEST(factor_gram_reproduces_inner_products_or_refuses) {
+  const Matrix<double> X = fading_columns(250, 4);
+  Matrix<double> M = X.lazyProduct(X.transpose());
+  const Matrix<double> points = factor_gram(Precomputed<double>(M, kInnerProducts), 4).points;
+  CHECK_AT_MOST(check::relative_error(points.lazyProduct(points.transpose()), M), 1e-10);
+  M(0, 0) = -5;
+  CHECK_THROWS("most negative", factor_gram(Precomputed<double>(M, kInnerProducts), 4));
+}
