@@ -60,8 +60,9 @@ TEST(eigenpairs_have_the_known_values_and_small_residuals) {
     const Matrix<double>& V = pairs.vectors;
     CHECK(pairs.convergence.converged);
     CHECK_AT_MOST(check::relative_error(pairs.values, values.head(14)), 1e-12);
-    CHECK_AT_MOST((A.lazyProduct(V) - V * pairs.values.asDiagonal()).norm(), 1e-7);
-    CHECK_AT_MOST((V.transpose().lazyProduct(V) - Matrix<double>::Identity(14, 14)).norm(), 1e-12);
+    const Matrix<double> AV = A.lazyProduct(V), gram = V.transpose().lazyProduct(V);
+    CHECK_AT_MOST((AV - V * pairs.values.asDiagonal()).norm(), 1e-7);
+    CHECK_AT_MOST((gram - Matrix<double>::Identity(14, 14)).norm(), 1e-12);
   }
 }
 

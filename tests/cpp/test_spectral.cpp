@@ -73,7 +73,7 @@ TEST(factor_gram_reproduces_inner_products_or_refuses) {
   const Matrix<double> X = fading_columns(250, 4);
   Matrix<double> M = X.lazyProduct(X.transpose());
   const Matrix<double> points = factor_gram(Precomputed<double>(M, kInnerProducts), 4).points;
-  CHECK_AT_MOST(check::relative_error(points.lazyProduct(points.transpose()), M), 1e-10);
+  CHECK_AT_MOST(check::relative_error(points.lazyProduct(points.transpose()).eval(), M), 1e-10);
   M(0, 0) = -5;
   CHECK_THROWS("most negative", factor_gram(Precomputed<double>(M, kInnerProducts), 4));
 }

@@ -24,7 +24,8 @@ class Field {
     y_ = &y, charges_ = charges;
     direct_ = y.cols() <= direct_points_;
     if (!direct_) {
-      spacing *= float(split_.similarity.width());
+      // On a line, forces from the two sides cancel more, and nodes cost next to nothing.
+      spacing *= float(split_.similarity.width()) * (y.rows() == 1 ? 0.5f : 1);
       choose_box(margin);
       spacing = choose_spacing(spacing);
       mesh_.set_sources(y, charges, box_, spacing, split_, context);

@@ -69,7 +69,7 @@ class Schedule {
     } else {
       // High momentum speeds the slow expansion, and a last phase settles the map.
       phases_.push_back({125, late, late, 2, 0.95, 0.85, 0.75});
-      phases_.push_back({35, late, late, 1, 0.8, 0.98, 0.5});
+      phases_.push_back({35, late, late, 1, 0.8, 0.98, 0.42});
     }
     for (const Phase& phase : phases_) planned_ += phase.steps;
     // Steps cost next to nothing on few points, so those get more.
