@@ -44,7 +44,7 @@ def unmasked(X: Data, name: str, missing_allowed: bool) -> Data:
             f"{name} has a masked cell at row {row}, column {column} (counted from 0). "
             "Remove or impute that value."
         )
-    return X.astype(float_type(X)).filled(np.nan)
+    return np.ma.filled(X.astype(float_type(X)), np.nan)
 
 
 def as_rows(
@@ -80,7 +80,7 @@ def as_rows(
             rows = rows.copy()
             rows.sum_duplicates()
         return rows
-    return np.require(rows, requirements="AC" if rows.ndim == 1 else "A")
+    return np.require(rows, requirements=["A", "C"] if rows.ndim == 1 else ["A"])
 
 
 def to_core(X: Rows) -> Array | _core.Csr:
