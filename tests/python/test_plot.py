@@ -31,7 +31,7 @@ def legend_of(ax):
 
 
 def test_each_point_has_its_place_and_its_legend_colour():
-    given = plt.subplot()
+    given = plt.subplots()[1]
     kinds = np.array(["10", "_b", "2", None] * 150)
     ax = plot.embedding(STRETCHED, kinds, ax=given)
     assert ax is given
