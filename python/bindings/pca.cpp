@@ -18,7 +18,7 @@ void register_pca_types(py::module_& m) {
   py::class_<PcaModel>(m, "PcaModel")
       .def(py::init([](Vector<double> mean, Vector<double> scale, Matrix<double> components,
                        Vector<double> deviations, double noise) {
-             require(components.size() > 0 && components.cols() == mean.size() &&
+             require(mean.size() > 0 && components.cols() == mean.size() &&
                          scale.size() == mean.size() && components.rows() == deviations.size(),
                      "The fitted arrays do not agree in shape. Fit the model again.");
              return PcaModel{std::move(mean),
@@ -60,13 +60,63 @@ void register_pca_types(py::module_& m) {
              return State{size.rows, size.weight,      size.squared_weight, mean,
                           spread,    self.correlation, self.epsilon};
            })
-      .def("merge", &merge, "other"_a);
+      .def("merge", py::overload_cast<const Moments&, const Moments&>(&merge), "other"_a);
+}
+
+/// For rows that are held in parts, and are too wide for moments.
+void register_pca_of_parts(py::module_& m) {
+  using State = std::tuple<Index, double, double, Vector<double>, Vector<double>>;
+  py::class_<Columns>(m, "Columns")
+      .def(py::init([](State state) {
+             auto& [rows, weight, squared_weight, mean, spread] = state;
+             require(rows > 0 && mean.size() > 0 && spread.size() == mean.size(),
+                     "Expected a mean and a spread for each column.");
+             return Columns{{rows, weight, squared_weight}, std::move(mean), std::move(spread)};
+           }),
+           "state"_a)
+      .def("state",
+           [](const Columns& self) {
+             const auto& [size, mean, spread] = self;
+             return State{size.rows, size.weight, size.squared_weight, mean, spread};
+           })
+      .def_readonly("mean", &Columns::mean)
+      .def("merge", py::overload_cast<const Columns&, const Columns&>(&merge), "other"_a);
+
+  m.def(
+      "describe_columns",
+      [](const Rows& X, const Vector<double>& weights, const Context& context) {
+        return with_rows(X, [&](const auto& rows) {
+          return released([&] { return describe_columns(rows, weights, context); });
+        });
+      },
+      "X"_a, "weights"_a, "context"_a);
+
+  m.def(
+      "scatter_times",
+      [](const Rows& X, const Vector<double>& weights, const Vector<double>& mean,
+         const Vector<double>& factor, const Matrix<double>& block, const Context& context) {
+        return with_rows(X, [&](const auto& rows) {
+          return released(
+              [&] { return scatter_times(rows, {mean, factor, weights}, block, context); });
+        });
+      },
+      "X"_a, "weights"_a, "mean"_a, "factor"_a, "block"_a, "context"_a);
+
+  m.def(
+      "pca_of_products",
+      [](const Columns& columns, double epsilon,
+         std::function<Matrix<double>(Vector<double>, Matrix<double>)> product,
+         const PcaOptions& options, const Context& context) {
+        return released([&] { return pca(columns, epsilon, std::ref(product), options, context); });
+      },
+      "columns"_a, "epsilon"_a, "product"_a, "options"_a, "context"_a);
 }
 
 }  // namespace
 
 void register_pca(py::module_& m) {
   register_pca_types(m);
+  register_pca_of_parts(m);
   m.def(
       "pca",
       [](const Rows& X, const PcaOptions& options, const Vector<double>& weights,

@@ -171,7 +171,7 @@ def test_what_cannot_work_is_refused():
         for call, message in [
             (lambda: ClassicalMDS().fit(lazy), "Set n_landmarks"),
             (lambda: TSNE(metric="precomputed").fit(lazy), "in memory only"),
-            (lambda: PCA(13).fit(lazy), "between 1 and"),
+            (lambda: PCA(13).fit(lazy), "between 0 and"),
             (lambda: PCA().fit(lazy[0]), "rows and columns"),
             (lambda: PCA(0.5).fit(da.ones((10, 9000))), "whole number"),
             (lambda: PCA(2).fit(TALL).transform(lazy[:, :3]), "needs 12"),

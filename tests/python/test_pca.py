@@ -246,3 +246,21 @@ def test_refuses_a_bad_count(wanted):
 def test_refuses_bad_weights():
     with pytest.raises(ValueError, match="-1 at row 2"):
         PCA().fit(STRETCHED[:3], sample_weight=[1, 1, -1])
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_no_components_leave_only_noise(whiten):
+    X = gaussian(50, 4) * [4, 3, 2, 1]
+    model, variance = PCA(0, whiten=whiten).fit(X), X.var(0, ddof=1).mean()
+    assert model.transform(X).shape == (50, 0)
+    assert model.components_.shape == (0, 4)
+    assert model.noise_variance_ == pytest.approx(variance)
+    assert_close(model.get_precision(), np.eye(4) / variance, 1e-12)
+    expected = -(np.log(2 * np.pi * variance) + (X - X.mean(0)) ** 2 / variance).sum(1) / 2
+    assert_close(model.score_samples(X), expected, 1e-12)
+    assert PCA(0).partial_fit(X[:9]).partial_fit(X[9:]).noise_variance_ == pytest.approx(variance)
+
+
+def test_a_weight_that_leaves_no_degrees_of_freedom_is_refused():
+    with pytest.raises(ValueError, match="other rows vanish"):
+        PCA().fit(gaussian(2, 3), sample_weight=[1, 1e-300])

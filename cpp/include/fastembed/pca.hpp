@@ -38,13 +38,16 @@ class PcaPlan {
   PcaPlan(const Columns& columns, Index most, double epsilon, const PcaOptions& options)
       : columns_(columns), options_(options), most_(most), epsilon_(epsilon) {
     const Index count = options.n_components.value_or(most);
-    require(count >= 1 && count <= most, "n_components=", count, " must be between 1 and ",
+    require(count >= 0 && count <= most, "n_components=", count, " must be between 0 and ",
             "min(n_samples, n_features)=", most, ".");
     const double share = options.variance_share.value_or(0.5);
     require(share > 0 && share < 1, "A variance share must lie between 0 and 1, but is ", share,
             ".");
     scale_ = Vector<double>::Ones(columns.mean.size());
     const double root_freedom = std::sqrt(columns.size.degrees_of_freedom());
+    require(root_freedom > 0,
+            "One sample_weight is so large that the other rows vanish beside it. ",
+            "Bring the weights closer together.");
     for (Index j = 0; options.scale && j < scale_.size(); ++j) {
       if (columns.spread[j] > 0) scale_[j] = columns.spread[j] / root_freedom;
     }
@@ -80,7 +83,8 @@ class PcaPlan {
     fix_signs(vectors, epsilon_);
 
     const double total = lengths.squaredNorm();
-    const bool all_known = axes.values.size() == rank_bound_ || values[count - 1] == 0;
+    const bool all_known =
+        axes.values.size() == rank_bound_ || (count > 0 && values[count - 1] == 0);
     const double left =
         all_known ? values.tail(most_ - count).sum() : std::max(0.0, total - values.sum());
     const Index others = std::min(d, columns_.size.rows) - count;
@@ -92,6 +96,13 @@ class PcaPlan {
             others > 0 ? to_deviation_ * std::sqrt(left / double(others)) : 0,
             columns_.size.degrees_of_freedom(),
             axes.convergence};
+  }
+
+  /// For axes that come from ZᵀZ alone, whose rounding hides the smallest.
+  PcaModel unrefined_model(Axes axes) const {
+    const double null = 16 * std::sqrt(double(scale_.size())) * kEpsilon<double> * axes.values[0];
+    axes.values = (axes.values.array() > null).select(axes.values, 0);
+    return model(axes);
   }
 
   Vector<double> factor, lengths;  ///< Of the columns of Z.
@@ -147,7 +158,7 @@ PcaResult pca(const Data<T>& X, const PcaOptions& options = {}, const Vector<dou
     to_column_space(axes, Z);
   }
   PcaResult result{plan.model(axes), {}};
-  if (plan.wanted.count == 0 && dense_is_cheaper(X.cols, 0)) axes.gram.setZero(X.cols, X.cols);
+  if (plan.lengths.isZero(0) && dense_is_cheaper(X.cols, 0)) axes.gram.setZero(X.cols, X.cols);
   if (axes.gram.size() > 0) {
     result.moments = {
         columns, detail::scale_both_sides(std::move(axes.gram), detail::reciprocals(plan.lengths)),
@@ -167,11 +178,46 @@ inline PcaModel pca(const Moments& moments, PcaOptions options = {},
                              moments.epsilon, options);
   if (plan.wanted.count == 0) return plan.model({});
   options.solver.tolerance = 1e-13;
-  Axes axes = axes_of_gram(detail::scale_both_sides(moments.correlation, plan.lengths), plan.wanted,
-                           options.solver, context);
-  const double null = 16 * std::sqrt(double(d)) * kEpsilon<double> * axes.values[0];
-  axes.values = (axes.values.array() > null).select(axes.values, 0);
-  return plan.model(axes);
+  return plan.unrefined_model(
+      axes_of_gram(detail::scale_both_sides(moments.correlation, plan.lengths), plan.wanted,
+                   options.solver, context));
+}
+
+/// Takes the columns' factors and a block of vectors, and returns the sum of scatter_times over all
+/// parts of the rows.
+using ScatterProduct = std::function<Matrix<double>(const Vector<double>&, const Matrix<double>&)>;
+
+/// Likewise for rows that are held in parts elsewhere and are too wide for moments. `columns` is
+/// merged from describe_columns, and `epsilon` is the relative rounding of their type.
+inline PcaModel pca(const Columns& columns, double epsilon, const ScatterProduct& product,
+                    PcaOptions options = {}, const Context& context = Context()) {
+  const Index d = columns.mean.size();
+  const bool counted = options.n_components.has_value() || options.mle;
+  const detail::PcaPlan plan(columns, counted ? d : std::min(d, columns.size.rows), epsilon,
+                             options);
+  if (plan.wanted.count == 0) return plan.model({});
+  options.solver.tolerance = 1e-12;
+  const Operator<double> scatter{d, [&](const Matrix<double>& block) {
+                                   Matrix<double> sum = product(plan.factor, block);
+                                   require(sum.rows() == d && sum.cols() == block.cols(),
+                                           "The product has the wrong shape.");
+                                   return sum;
+                                 }};
+  return plan.unrefined_model(detail::solve_until_enough(plan.wanted, [&](Index count) {
+    return top_eigenpairs(scatter, count, options.solver, context);
+  }));
+}
+
+/// ZᵀZ times a block, where Z is these rows of a larger table, centred and scaled as that table is.
+template <template <class> class Data, class T>
+Matrix<double> scatter_times(const Data<T>& X, const Centering& centering,
+                             const Matrix<double>& block, const Context& context = Context()) {
+  for (const Index size : {centering.mean.size(), centering.factor.size(), block.rows()}) {
+    detail::require_columns(X.cols, size);
+  }
+  require_row_weights(centering.weights, X.rows);
+  const auto Z = center<double>(X, centering, context);
+  return Z.transposed_times(Z.times(block));
 }
 
 }  // namespace fastembed

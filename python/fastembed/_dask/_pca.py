@@ -24,7 +24,7 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
         model._check_columns(np.empty((0, d)), reset=not earlier)
         if not adding and count is not None and count > min(n, d):
             raise ValueError(
-                f"n_components={count} must be between 1 and min(n_samples, "
+                f"n_components={count} must be between 0 and min(n_samples, "
                 f"n_features)={min(n, d)}."
             )
         if earlier and model._moments is None:

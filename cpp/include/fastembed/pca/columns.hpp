@@ -86,7 +86,26 @@ Matrix<double> column_sums(const Data& X, const Vector<double>& weights, const A
   return total;
 }
 
+/// What the gap between the means of two sets of rows adds to their joint spread.
+inline Vector<double> spread_between(const Columns& a, const Columns& b) {
+  const double share = b.size.weight / (a.size.weight + b.size.weight);
+  return std::sqrt(a.size.weight * share) * (b.mean - a.mean);
+}
+
 }  // namespace detail
+
+/// The columns of both sets of rows together.
+inline Columns merge(const Columns& a, const Columns& b) {
+  require(a.mean.size() == b.mean.size(), "Cannot merge rows of ", a.mean.size(), " and ",
+          b.mean.size(), " columns.");
+  const SampleSize &m = a.size, &n = b.size;
+  const SampleSize size{m.rows + n.rows, m.weight + n.weight, m.squared_weight + n.squared_weight};
+  Vector<double> spread = detail::spread_between(a, b);
+  for (Index j = 0; j < spread.size(); ++j) {
+    spread[j] = std::hypot(std::hypot(a.spread[j], b.spread[j]), spread[j]);
+  }
+  return {size, a.mean + n.weight / size.weight * (b.mean - a.mean), std::move(spread)};
+}
 
 /// Takes a Strided or a SparseView, and refuses cells that are not finite.
 template <class Data>

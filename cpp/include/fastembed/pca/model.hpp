@@ -37,6 +37,10 @@ template <template <class> class Data, class T>
 Matrix<T> transform(const PcaModel& model, const Data<T>& X, bool whiten = false,
                     const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
+  if (model.components.rows() == 0) {
+    require_finite(X, "X", context);
+    return Matrix<T>(X.rows, 0);
+  }
   Matrix<double> axes = model.components.transpose();
   // The factors carry the data's units, so that the axes stay in the range of T.
   const double unit = whiten && model.deviations[0] > 0 ? model.deviations[0] : 1;
@@ -91,7 +95,8 @@ Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
   detail::require_columns(X.cols, model.mean.size());
   require_finite(X, "X", context);
   const Vector<double> deviations = detail::model_deviations(model);
-  const double noise = model.noise_deviation, unit = deviations[0] > 0 ? deviations[0] : 1;
+  const double noise = model.noise_deviation, widest = deviations.size() ? deviations[0] : noise;
+  const double unit = widest > 0 ? widest : 1;
   const Vector<double> factor = (unit * model.scale).cwiseInverse();
   const Matrix<double> scores =
       center<double>(X, {model.mean, factor, {}}, context).times(model.components.transpose());
@@ -122,6 +127,7 @@ Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
       const double across = std::max(0.0, length - scores.row(i).squaredNorm());
       result[i] = -0.5 * (constant + scores.row(i).cwiseAbs2().dot(along) +
                           (noise > 0 ? across * square(unit / noise) : 0));
+      require(!std::isnan(result[i]), "Row ", i, " is too far from the mean. Check its units.");
     }
   });
   return result;

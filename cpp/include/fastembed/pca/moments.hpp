@@ -46,25 +46,14 @@ Moments moments_of(const Data<T>& X, const Vector<double>& weights = {},
 
 /// The moments of both sets of rows together (Chan, Golub and LeVeque 1979).
 inline Moments merge(const Moments& a, const Moments& b) {
-  require(a.columns.mean.size() == b.columns.mean.size(), "Cannot merge moments of ",
-          a.columns.mean.size(), " and ", b.columns.mean.size(), " columns.");
-  const SampleSize &m = a.columns.size, &n = b.columns.size;
-  const SampleSize size{m.rows + n.rows, m.weight + n.weight, m.squared_weight + n.squared_weight};
-  const Vector<double> step = b.columns.mean - a.columns.mean;
-  Vector<double> between = std::sqrt(m.weight * n.weight / size.weight) * step;
-  Vector<double> spread(step.size());
-  for (Index j = 0; j < step.size(); ++j) {
-    spread[j] = std::hypot(std::hypot(a.columns.spread[j], b.columns.spread[j]), between[j]);
-  }
-  const Vector<double> inverse = detail::reciprocals(spread);
-  between.array() *= inverse.array();
+  Columns both = merge(a.columns, b.columns);
+  const Vector<double> inverse = detail::reciprocals(both.spread);
+  const Vector<double> between = detail::spread_between(a.columns, b.columns).cwiseProduct(inverse);
   Matrix<double> correlation =
       detail::scale_both_sides(a.correlation, a.columns.spread.cwiseProduct(inverse)) +
       detail::scale_both_sides(b.correlation, b.columns.spread.cwiseProduct(inverse));
-  for (Index i = 0; i < step.size(); ++i) correlation.row(i) += between[i] * between.transpose();
-  return {{size, a.columns.mean + n.weight / size.weight * step, spread},
-          std::move(correlation),
-          std::max(a.epsilon, b.epsilon)};
+  for (Index i = 0; i < between.size(); ++i) correlation.row(i) += between[i] * between.transpose();
+  return {std::move(both), std::move(correlation), std::max(a.epsilon, b.epsilon)};
 }
 
 }  // namespace fastembed
