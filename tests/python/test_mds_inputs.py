@@ -109,12 +109,24 @@ def test_a_degenerate_start_escapes(kind, start):
 
 
 @pytest.mark.parametrize("copies", [1, 3])
-@pytest.mark.parametrize("loss", ["stress", "sammon"])
-def test_clusters_survive_a_far_row(copies, loss):
+@pytest.mark.parametrize("far", [1e4, 1e12])
+@every_kind
+def test_clusters_survive_a_far_row(kind, far, copies):
     X = np.tile(CLUSTERS, (copies, 1)) + gaussian(120 * copies, 20, seed=1) / 2
-    Y = MDS(loss=loss).fit_transform(np.r_[X, np.full((1, 20), 1e12)])[:-1]
+    # S-stress spends a whole axis on the far row, and the clusters need two.
+    model = MDS(3 if kind == {"loss": "sstress"} else 2, **kind)
+    Y = model.fit_transform(np.r_[X, np.full((1, 20), far)])[:-1]
     assert cluster_purity(Y, np.tile(LABELS, copies)) > 0.95
     assert np.corrcoef(pdist(Y), pdist(X))[0, 1] > 0.8
+
+
+@every_kind
+def test_zero_rows_are_identical_under_bray_curtis(kind):
+    counts = np.abs(gaussian(30, 5))
+    counts[[3, 7]] = 0
+    model = MDS(metric="braycurtis", **kind).fit(counts)
+    assert model.dissimilarity_matrix_[3, [0, 7]].tolist() == [1, 0]
+    assert np.isfinite(model.embedding_).all()
 
 
 def test_layouts_and_integer_types():
@@ -225,3 +237,5 @@ def test_landmarks_take_no_weights():
 def test_too_large_is_refused_with_the_way_out():
     with pytest.raises(MemoryError, match=r"needs [\d.]+ GB.*n_landmarks"):
         MDS().fit(np.zeros((3_000_000, 1)))
+    with pytest.raises(MemoryError, match="Lower n_components"):
+        MDS(2**31 - 1).fit(STRETCHED)

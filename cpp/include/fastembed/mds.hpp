@@ -39,16 +39,17 @@ inline Run best_run(const Problem& problem, const MdsOptions& options, const Con
   const KnownPairs& pairs = problem.pairs;
   if (pairs.all_zero()) return {Axes::Zero(1, pairs.points()), {}, {0}};
   const Index axes = std::min(options.n_components, pairs.points() - 1);
-  const Fitter fitter(problem, {options.max_iterations, options.tolerance}, context);
+  const Stopping stopping{options.max_iterations, options.tolerance};
+  const Fitter fitter(problem, stopping, context);
   Random random(options.seed);
-  Matrix<double> start = options.init;
-  if (start.size() == 0 && options.classical_start) {
-    context.begin_stage("start");
-    start = fitter.classical_start(axes);
-  }
-  context.begin_stage("descent");
   std::optional<Run> best;
-  if (start.size() > 0) best = run_from(fitter, pairs, start, axes, random, context);
+  if (options.init.size() == 0 && options.classical_start) {
+    best = run_from_classical(fitter, problem, stopping, axes, random, context);
+  } else {
+    context.begin_stage("descent");
+    if (options.init.size() > 0)
+      best = run_from(fitter, pairs, options.init, axes, random, context);
+  }
   run_from_random(fitter, pairs, options.n_init - best.has_value(), axes, random, best, context);
   return std::move(*best);
 }
@@ -87,6 +88,9 @@ inline MdsResult mds(const KnownPairs& pairs, const MdsOptions& options = {},
             pairs.points(), ", ", options.n_components, "): one row for each point.");
     require_finite<double>(options.init, "init", context);
   }
+  require_memory(32 * double(pairs.points()) * double(options.n_components),
+                 message("A map with ", options.n_components, " components"),
+                 "Lower n_components.");
   context.begin_stage("pairs");
   stress::require_connected(pairs, context);
   const stress::Problem problem(pairs, options.criterion, context);

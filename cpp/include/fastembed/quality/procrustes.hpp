@@ -117,6 +117,9 @@ inline Procrustes procrustes(const Matrix<double>& target, const Matrix<double>&
       result.translation[b] -= result.scale * y.mean[a] * result.rotation(a, b);
     }
   }
+  require(std::isfinite(result.scale) && std::isfinite(result.disparity) &&
+              result.translation.allFinite(),
+          "The sizes of the target and the map are too far apart. Check the units of both.");
   return result;
 }
 

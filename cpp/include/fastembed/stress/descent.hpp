@@ -42,6 +42,8 @@ struct Stopping {
   double tolerance;
   /// The relative rounding of the objective's arithmetic.
   double rounding = kEpsilon<double>;
+  /// The descent also ends once the residuals are this share of the values.
+  double close_enough = rounding;
 };
 
 class Descent {
@@ -57,7 +59,7 @@ class Descent {
     history.push_back(sums_.loss);
     for (int step = 0; step < stopping.max_steps; ++step) {
       const double before = sums_.loss;
-      if (before <= square(stopping.rounding) * sums_.values) break;
+      if (before <= square(stopping.close_enough) * sums_.values) break;
       bool moved = try_step(objective, rule, quartic, stopping.rounding, map);
       if (!moved && remembered_ > 0) {
         remembered_ = 0;

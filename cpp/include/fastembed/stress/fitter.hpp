@@ -57,6 +57,9 @@ class Fitter {
   }
 
  private:
+  /// Float still resolves a group of this size within a map.
+  static constexpr double kLoosestExact = 1e-6;
+
   double stress1(const Matrix<double>& start) const {
     Axes gradient;
     const Axes map = start.transpose();
@@ -103,8 +106,13 @@ class Fitter {
       run.history.clear();
       resize_to_fit(*objective, run.map);
     }
+    Stopping stopping = stopping_;
+    // An ordinal loss may fall for ever by shrinking groups, until rounding has erased them.
+    if (criterion_.level == Level::kOrdinal) {
+      stopping.close_enough = std::clamp(stopping.tolerance, stopping.rounding, kLoosestExact);
+    }
     Descent descent;
-    descend(descent, *objective, stopping_, run);
+    descend(descent, *objective, stopping, run);
     const double unit = objective->loss_unit();
     run.map *= criterion_.length_of(std::sqrt(unit));
     run.sums = {unit * run.sums.loss, unit * run.sums.excess, unit * run.sums.values};

@@ -52,7 +52,9 @@ class Problem {
     require(map.rows() == pairs.points() && map.cols() > 0, "The map has ", map.rows(),
             " rows and ", map.cols(), " columns, but there are ", pairs.points(),
             " points. Give one row for each.");
-    require_finite<double>(map, "The map", context_);
+    constexpr double kWidest = 1e70;  // Sums of fourth powers must stay finite.
+    require(require_finite<double>(map, "The map", context_) * pairs.scale() < kWidest,
+            "The map is too large beside the dissimilarities. Check the units of both.");
     Axes axes = map.transpose();
     return axes *= pairs.scale();
   }

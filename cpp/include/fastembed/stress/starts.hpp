@@ -36,6 +36,26 @@ inline Run run_from(const Fitter& fitter, const KnownPairs& pairs, const Matrix<
   return lifted.sums.loss < (1 - kFlat) * flat.sums.loss ? lifted : flat;
 }
 
+/// Descends from classical MDS. A far point leaves that start nearly flat, with only noise in place
+/// of the other points' structure. Plain stress finds it again, and the other criteria cannot, so
+/// they then start from its fit.
+inline Run run_from_classical(const Fitter& fitter, const Problem& problem, Stopping stopping,
+                              Index axes, Random& random, const Context& context) {
+  constexpr double kNearlyFlat = 1e-2;
+  const KnownPairs& pairs = problem.pairs;
+  context.begin_stage("start");
+  const Matrix<double> start = fitter.classical_start(axes);
+  context.begin_stage("descent");
+  const bool ratio_of_lengths =
+      problem.criterion.level == Level::kRatio && !problem.criterion.squared();
+  if (!ratio_of_lengths && axes_wider_than(start.transpose(), kNearlyFlat) < axes) {
+    const Problem plain(pairs, {}, context);
+    Run run = run_from(Fitter(plain, stopping, context), pairs, start, axes, random, context);
+    if (run.map.rows() == axes) return fitter.run(std::move(run.map), false);
+  }
+  return run_from(fitter, pairs, start, axes, random, context);
+}
+
 /// Replaces `best` by the best of `count` runs from random starts, if that is better.
 inline void run_from_random(const Fitter& fitter, const KnownPairs& pairs, Index count, Index axes,
                             Random& random, std::optional<Run>& best, const Context& context) {
