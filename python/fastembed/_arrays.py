@@ -143,6 +143,25 @@ def row_weights(sample_weight: Data, rows: int) -> Array:
     return weights
 
 
+def placed_as(positions: Array, dtype: Any) -> Array:
+    """The positions of new rows in `dtype`, in which they must be finite."""
+    with np.errstate(over="ignore", under="ignore"):
+        positions = positions.astype(dtype, copy=False)
+    if not np.isfinite(positions).all():
+        row = np.argwhere(~np.isfinite(positions))[0, 0]
+        raise ValueError(f"Row {row} is too far from the fitted points. Check its units.")
+    return positions
+
+
+def refuse_infinite(distances: Array) -> None:
+    if np.isinf(np.nanmax(distances, initial=0)):
+        i, j = np.argwhere(np.isinf(distances))[0]
+        raise ValueError(
+            f"The distance between rows {i} and {j} is infinite. "
+            "Rescale the data, or choose another metric."
+        )
+
+
 def cast(values: Array, dtype: Any) -> Array:
     """A copy in `dtype`. A variance can overflow where its data does not, and is then infinite."""
     with np.errstate(over="ignore", under="ignore"):

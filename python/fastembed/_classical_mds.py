@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Data, cast, row_weights
+from ._arrays import Array, Data, cast, placed_as, row_weights
 from ._measures import MetricLike, count_points
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, whole_number
@@ -127,7 +127,7 @@ class ClassicalMDS(DistanceEstimator):
         """Place new rows. If precomputed, X holds their distances to the fitted rows."""
         with self._applying() as context:
             rows = self._read(X, reset=False)
-            return self._place(rows, context).astype(self._output_type(X, rows), copy=False)
+            return placed_as(self._place(rows, context), self._output_type(X, rows))
 
     @property
     def dissimilarity_matrix_(self) -> Array:

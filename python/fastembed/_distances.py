@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Data
+from ._arrays import Array, Data, refuse_infinite
 from ._features import PerFeature
 from ._measures import Given, MetricLike, fit_metric, measure_for
 from ._running import running
@@ -50,10 +50,5 @@ def pairwise_distances(
             others = np.arange(rows.shape[-1]) if isinstance(measure, Given) else measure.read(Y)
             values = measure.between(rows, others, context)
         distances = values.to_matrix(Y is None, context)
-    if np.isinf(distances.max()):
-        i, j = np.argwhere(np.isinf(distances))[0]
-        raise ValueError(
-            f"The distance between rows {i} and {j} is infinite. "
-            "Rescale the data, or choose another metric."
-        )
+    refuse_infinite(distances)
     return distances

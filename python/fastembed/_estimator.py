@@ -91,9 +91,8 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
 
     def _read_features(self, X: Data, reset: bool, least_rows: int = 1) -> Rows:
         if not reset and hasattr(X, "columns"):
-            self._check_columns(
-                X, reset
-            )  # Wrong names explain more than the cells that follow from them.
+            # Wrong names explain more than the cells that follow from them.
+            self._check_columns(X, reset)
             return as_rows(X, estimator=self)
         rows = as_rows(X, least_rows=least_rows, estimator=self)
         self._check_columns(X if hasattr(X, "columns") else rows, reset)

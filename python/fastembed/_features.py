@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._arrays import Array, Data, float_type
+from ._arrays import Array, Data, float_type, refuse_infinite
 from ._columns import Column, columns_of
 from ._estimator import Fittable
 from ._parameters import choice, number
@@ -32,6 +32,8 @@ def per_column(name: str, given: Any, X: Data, defaults: Sequence[Any]) -> list[
                 raise ValueError(f"{name} names the column {key!r}, but X has {keys}.")
             entries[keys.index(key) if key in keys else key] = value
         return entries
+    if isinstance(given, np.ndarray) and given.ndim == 0:
+        given = given.item()
     if isinstance(given, str) or not hasattr(given, "__len__"):
         return [given] * len(defaults)
     if len(given) != len(defaults):
@@ -126,9 +128,11 @@ class PerFeature(Fittable):
         if np.isnan(distances.max()):
             i, j = np.argwhere(np.isnan(distances))[0]
             warn(f"Rows {i} and {j} have no feature to compare, so their dissimilarity is NaN.")
-        return distances.astype(
-            np.result_type(float_type(X), float_type(X if Y is None else Y)), copy=False
-        )
+        dtype = np.result_type(float_type(X), float_type(X if Y is None else Y))
+        with np.errstate(over="ignore"):
+            distances = distances.astype(dtype, copy=False)
+        refuse_infinite(distances)
+        return distances
 
     def _plan(self, X: Data, columns: list[Column]) -> None:
         raise NotImplementedError

@@ -8,10 +8,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import kernel_metrics
 
 from . import _core
-from ._arrays import Array, Data, Rows, alike, as_rows, cast, densify, to_core
+from ._arrays import Array, Data, Rows, alike, as_rows, cast, densify, placed_as, to_core
 from ._measures import Foreign, Given, Measure
 from ._pairwise_estimator import PairwiseEstimator
-from ._parameters import RandomState, choice, flag, number, optional_whole_number
+from ._parameters import RandomState, choice, flag, keywords, number, optional_whole_number
 from ._running import warn, warn_unless_converged
 
 
@@ -137,6 +137,8 @@ class KernelPCA(PairwiseEstimator):
         """Find the axes of X."""
         count = optional_whole_number("n_components", self.n_components)
         choice("eigen_solver", self.eigen_solver, ["auto", "dense", "arpack", "randomized"])
+        if not callable(self.kernel):
+            choice("kernel", self.kernel, [*kernel_metrics(), "precomputed"])
         if (
             flag("fit_inverse_transform", self.fit_inverse_transform)
             and self.kernel == "precomputed"
@@ -192,7 +194,7 @@ class KernelPCA(PairwiseEstimator):
                 scores = self._map_blocks(
                     rows, lambda block: model.transform(block, context), context
                 )
-            return scores.astype(rows.dtype, copy=False)
+            return placed_as(scores, rows.dtype)
 
     def inverse_transform(self, X: Data) -> Array:
         """Estimate the points of the data's space that have these scores."""
@@ -218,10 +220,8 @@ class KernelPCA(PairwiseEstimator):
         return self._fitted_rows("X_fit_")
 
     def _fix_kernel(self) -> None:
-        if not callable(self.kernel):
-            choice("kernel", self.kernel, [*kernel_metrics(), "precomputed"])
         self._kernel = "poly" if self.kernel == "polynomial" else self.kernel
-        self._kernel_params = dict(self.kernel_params or {})
+        self._kernel_params = keywords("kernel_params", self.kernel_params)
         self._degree, self._coef0 = number("degree", self.degree, 0), number("coef0", self.coef0)
 
     def _measure(self) -> Measure:

@@ -5,7 +5,7 @@ import scipy.sparse
 
 from . import _core
 from ._arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse
-from ._measures import count_points
+from ._measures import Given, Measure, count_points
 from ._parameters import choice
 
 
@@ -30,6 +30,20 @@ def read_weights(weights: Data, points: int) -> Rows:
             "points, as a square or condensed matrix."
         )
     return rows
+
+
+def lists_pairs(measure: Measure, rows: Rows) -> bool:
+    """Whether the rows are a sparse matrix of the known dissimilarities."""
+    return is_sparse(rows) and isinstance(measure, Given)
+
+
+def known_pairs(
+    measure: Measure, rows: Rows, weights: Rows, context: _core.Context
+) -> _core.KnownPairs:
+    """For a single pass, so distances that are computed on demand are not kept."""
+    if lists_pairs(measure, rows):
+        return sparse_pairs(rows, weights, context)
+    return dense_pairs(measure.among(rows, context), weights, context, keep=False)
 
 
 def dense_pairs(

@@ -1,12 +1,36 @@
 """Eigenpairs, double centring and Gram factoring."""
 
+from typing import Literal, overload
+
 from . import _core
 from ._arrays import Array, Data, as_rows, cast, csr_to_core, float_type, is_sparse
 from ._measures import Given
-from ._parameters import RandomState, number, optional_whole_number, seed_of, whole_number
+from ._parameters import RandomState, flag, number, optional_whole_number, seed_of, whole_number
 from ._running import running, warn_unless_converged
 
 
+@overload
+def top_eigenpairs(
+    A: Data,
+    k: int,
+    *,
+    tol: float | None = ...,
+    max_iter: int | None = ...,
+    return_n_iter: Literal[False] = ...,
+    random_state: RandomState = ...,
+    n_jobs: int | None = ...,
+) -> tuple[Array, Array]: ...
+@overload
+def top_eigenpairs(
+    A: Data,
+    k: int,
+    *,
+    tol: float | None = ...,
+    max_iter: int | None = ...,
+    return_n_iter: Literal[True],
+    random_state: RandomState = ...,
+    n_jobs: int | None = ...,
+) -> tuple[Array, Array, int]: ...
 def top_eigenpairs(
     A: Data,
     k: int,
@@ -49,7 +73,7 @@ def top_eigenpairs(
     options.seed = seed_of(random_state)
     options.tolerance = None if tol is None else number("tol", tol, 0)
     options.max_iterations = optional_whole_number("max_iter", max_iter) or options.max_iterations
-    k = whole_number("k", k)
+    k, return_n_iter = whole_number("k", k), flag("return_n_iter", return_n_iter)
     with running(n_jobs) as context:
         if hasattr(A, "matmat"):
             found = _core.top_eigenpairs_of_operator(A.shape[0], A.matmat, k, options, context)

@@ -1,17 +1,25 @@
 """Multidimensional scaling by stress."""
 
-from typing import Any, Literal
+from typing import Any, Literal, overload
 
 import numpy as np
 import scipy.sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from . import _core
-from ._arrays import Array, Data, Rows, as_rows, cast, is_sparse, to_core
-from ._known_pairs import criterion_of, dense_pairs, read_weights, sparse_pairs, sparse_to_core
-from ._measures import Given, Measure, MetricLike, count_points, measure_for
+from ._arrays import Array, Data, Rows, as_rows, cast, placed_as, to_core
+from ._known_pairs import (
+    criterion_of,
+    dense_pairs,
+    known_pairs,
+    lists_pairs,
+    read_weights,
+    sparse_pairs,
+    sparse_to_core,
+)
+from ._measures import Measure, MetricLike, count_points, measure_for
 from ._pairwise_estimator import DistanceEstimator
-from ._parameters import RandomState, choice, flag, number, seed_of, whole_number
+from ._parameters import RandomState, choice, flag, is_auto, number, seed_of, whole_number
 from ._running import warn
 
 
@@ -145,7 +153,7 @@ class MDS(DistanceEstimator):
         criterion = criterion_of(*names)
         normalized = (
             names[1] == "ordinal"
-            if self.normalized_stress == "auto"
+            if is_auto(self.normalized_stress)
             else flag("normalized_stress", self.normalized_stress)
         )
         n_init, max_iter = (
@@ -205,7 +213,7 @@ class MDS(DistanceEstimator):
         """
         with self._applying() as context:
             rows = self._read(X, reset=False)
-            return self._place(rows, context).astype(self._output_type(X, rows), copy=False)
+            return placed_as(self._place(rows, context), self._output_type(X, rows))
 
     @property
     def dissimilarity_matrix_(self) -> Rows:
@@ -220,12 +228,7 @@ class MDS(DistanceEstimator):
                 "disparities_ needs the weights, which are not saved with a model."
             )
         with self._applying() as context:
-            if self._lists_pairs(rows):
-                pairs = sparse_pairs(rows, self._given_weights, context)
-            else:
-                pairs = dense_pairs(
-                    self._measure().among(rows, context), self._given_weights, context
-                )
+            pairs = known_pairs(self._measure(), rows, self._given_weights, context)
             (i, j), values = _core.disparities(
                 pairs, self._anchors, criterion_of(*self._criterion), context
             )
@@ -241,7 +244,7 @@ class MDS(DistanceEstimator):
         return measure_for(self._metric, self._metric_params, missing_allowed=True)
 
     def _lists_pairs(self, rows: Rows) -> bool:
-        return is_sparse(rows) and isinstance(self._measure(), Given)
+        return lists_pairs(self._measure(), rows)
 
     def _chosen_level(self) -> str:
         level = choice("level", self.level, _core.Level.__members__)
@@ -289,6 +292,40 @@ class MDS(DistanceEstimator):
         return place(sparse_to_core(rows))
 
 
+@overload
+def smacof(
+    dissimilarities: Data,
+    *,
+    metric: bool = ...,
+    n_components: int = ...,
+    init: Data = ...,
+    n_init: int = ...,
+    n_jobs: int | None = ...,
+    max_iter: int = ...,
+    verbose: int = ...,
+    eps: float = ...,
+    random_state: RandomState = ...,
+    return_n_iter: Literal[False] = ...,
+    normalized_stress: bool | Literal["auto"] = ...,
+    weights: Data = ...,
+) -> tuple[Array, float]: ...
+@overload
+def smacof(
+    dissimilarities: Data,
+    *,
+    metric: bool = ...,
+    n_components: int = ...,
+    init: Data = ...,
+    n_init: int = ...,
+    n_jobs: int | None = ...,
+    max_iter: int = ...,
+    verbose: int = ...,
+    eps: float = ...,
+    random_state: RandomState = ...,
+    return_n_iter: Literal[True],
+    normalized_stress: bool | Literal["auto"] = ...,
+    weights: Data = ...,
+) -> tuple[Array, float, int]: ...
 def smacof(
     dissimilarities: Data,
     *,
@@ -329,6 +366,6 @@ def smacof(
         random_state=random_state,
         verbose=verbose,
     ).fit(dissimilarities, init=init, weights=weights)
-    if return_n_iter:
+    if flag("return_n_iter", return_n_iter):
         return model.embedding_, model.stress_, model.n_iter_
     return model.embedding_, model.stress_

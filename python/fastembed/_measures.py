@@ -10,11 +10,12 @@ import sklearn.metrics
 from . import _core
 from ._arrays import Array, Data, Rows, alike, as_rows, densify, is_sparse, to_core
 from ._features import Gower, PerFeature
+from ._parameters import keywords, number
 
 MetricLike: TypeAlias = str | PerFeature | Callable[..., float]
 
 ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "infinity": "chebyshev"}
-MINKOWSKI_CASES = {1: "manhattan", 2: "euclidean"}
+MINKOWSKI_CASES = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 # Values that Python computes come in blocks of about this many.
 BLOCK_CELLS = 2**24
 
@@ -87,7 +88,12 @@ class Foreign(Measure):
             if self.distances
             else sklearn.metrics.pairwise_kernels
         )
-        values = compute(X, None if Y is X else Y, metric=self.name, **self.params)
+        try:
+            values = compute(X, None if Y is X else Y, metric=self.name, **self.params)
+        except TypeError as error:
+            if callable(self.name) or not self.params or is_sparse(X):
+                raise
+            raise TypeError(f"{self.name!r} does not take the parameters {self.params}.") from error
         return _core.precomputed(
             np.asarray(values, np.result_type(X.dtype, Y.dtype)),
             distances=self.distances,
@@ -158,7 +164,8 @@ def native_metric(name: object, params: dict[str, Any]) -> _core.Metric | None:
     name = ALIASES.get(name, name)
     if name == "minkowski" and set(params) <= {"p"}:
         p = params.get("p", 2)
-        return _core.Metric(_core.MetricKind[MINKOWSKI_CASES.get(p, name)], float(p))
+        p = p if isinstance(p, float) and p == np.inf else number("Minkowski's p", p, 0)
+        return _core.Metric(_core.MetricKind[MINKOWSKI_CASES.get(p, name)], p)
     return (
         _core.Metric(_core.MetricKind[name])
         if name in _core.MetricKind.__members__ and not params
@@ -170,9 +177,11 @@ def fit_metric(
     metric: MetricLike, params: dict[str, Any] | None, X: Data
 ) -> tuple[MetricLike, dict[str, Any]]:
     """The metric and its parameters, with whatever they take from the data fixed."""
-    if params is not None and not isinstance(params, dict):
-        raise ValueError(f"metric_params must be a dict or None, not {params!r}.")
-    params = dict(params or {})
+    if not (isinstance(metric, str | PerFeature) or callable(metric)):
+        raise ValueError(
+            f"metric must be a name, a function, Gower or FeatureDissimilarity, not {metric!r}."
+        )
+    params = keywords("metric_params", params)
     if isinstance(metric, PerFeature) or metric == "gower":
         chosen = deepcopy(metric) if isinstance(metric, PerFeature) else Gower()
         return (chosen if hasattr(chosen, "weights_") else chosen.set_params(**params).fit(X)), {}

@@ -7,13 +7,24 @@ import numpy as np
 import scipy.sparse
 
 from . import _core
-from ._arrays import Array, Data, Rows, as_rows, cast, csr_to_core, dense_if_cheap, is_sparse
+from ._arrays import (
+    Array,
+    Data,
+    Rows,
+    as_rows,
+    cast,
+    csr_to_core,
+    dense_if_cheap,
+    is_sparse,
+    placed_as,
+)
 from ._measures import Given, Measure, MetricLike, count_points
 from ._neighbors import as_graph, search
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import (
     choice,
     flag,
+    is_auto,
     number,
     optional_whole_number,
     seed_of,
@@ -116,7 +127,7 @@ class NeighborEmbedding(DistanceEstimator):
                 placed = _core.place_points(
                     self.embedding_, indices, distances, self._dof, perplexities, context
                 )
-            return cast(placed, self._output_type(X, rows))
+            return placed_as(placed, self._output_type(X, rows))
 
     @property
     def affinities_(self) -> Rows:
@@ -156,7 +167,7 @@ class NeighborEmbedding(DistanceEstimator):
         options.early_exaggeration = number("early_exaggeration", self.early_exaggeration)
         options.exaggeration = number("exaggeration", self.exaggeration)
         options.max_iter = optional_whole_number("max_iter", self.max_iter)
-        if self.learning_rate != "auto":
+        if not is_auto(self.learning_rate):
             options.learning_rate = number(
                 "learning_rate, unless it is 'auto',", self.learning_rate
             )

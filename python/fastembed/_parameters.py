@@ -1,9 +1,10 @@
 """Checks of scalar parameters."""
 
 import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -24,18 +25,33 @@ def optional_whole_number(name: str, value: object, least: int = 1) -> int | Non
 
 
 def number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
-    if not isinstance(value, Real) or not math.isfinite(value) or not least <= float(value) <= most:
+    too_long = isinstance(value, int) and abs(value) > sys.float_info.max
+    found = float(value) if isinstance(value, Real) and not too_long else math.nan
+    if not (math.isfinite(found) and least <= found <= most):
         bounds = [f" at least {least}"] * (least > -math.inf) + [f" at most {most}"] * (
             most < math.inf
         )
         raise ValueError(f"{name} must be a finite number{' and'.join(bounds)}, not {value!r}.")
-    return float(value)
+    return found
 
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, not {value!r}.")
     return bool(value)
+
+
+def is_auto(value: object) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def keywords(name: str, value: object) -> dict[str, Any]:
+    """A copy, which is empty for None."""
+    if value is None:
+        return {}
+    if not isinstance(value, dict) or not all(isinstance(key, str) for key in value):
+        raise ValueError(f"{name} must be a dict of keywords or None, not {value!r}.")
+    return dict(value)
 
 
 def choice(name: str, value: object, options: Collection[str]) -> str:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from inspect import currentframe
+from numbers import Real
 from pathlib import Path
 from types import FrameType
 
 import joblib
+import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from tqdm.auto import tqdm
 
@@ -38,6 +40,8 @@ def thread_count(n_jobs: int | None) -> int:
 @contextmanager
 def running(n_jobs: int | None, verbose: int = 0, title: str = "") -> Iterator[_core.Context]:
     threads = thread_count(n_jobs)
+    if not isinstance(verbose, Real | np.bool_ | None):
+        raise ValueError(f"verbose must be a number, True or False, not {verbose!r}.")
     if not verbose:
         yield _core.Context(threads, None)
         return

@@ -4,6 +4,21 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, settings
+
+# The same few examples on every run. `--hypothesis-profile=search` looks for new ones.
+settings.register_profile(
+    "quick",
+    max_examples=30,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.register_profile(
+    "search", settings.get_profile("quick"), max_examples=1000, derandomize=False
+)
+settings.load_profile("quick")
 
 
 class Reference:

@@ -17,13 +17,14 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fastembed
-from fastembed import PCA, SNE, TSNE, ClassicalMDS, KernelPCA, double_center
+from fastembed import MDS, PCA, SNE, TSNE, ClassicalMDS, KernelPCA, double_center
 from helpers import CLUSTERS, DISTANCES, clusters
 
 ESTIMATORS = [
     PCA(2),
     KernelPCA(2, kernel="rbf"),
     ClassicalMDS(),
+    MDS(),
     TSNE(max_iter=60),
     SNE(max_iter=60),
 ]
@@ -50,7 +51,47 @@ def test_scikit_learn_checks(estimator, check):
 def test_takes_every_keyword_of_scikit_learn(model):
     name = type(model).__name__
     theirs = getattr(sklearn.decomposition, name, None) or getattr(sklearn.manifold, name, None)
-    assert set(inspect.signature(theirs).parameters if theirs else ()) <= set(model.get_params())
+    keywords = set(inspect.signature(theirs).parameters if theirs else ())
+    assert keywords - {"dissimilarity"} <= set(model.get_params())  # That one is deprecated.
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("PCA", {"n_components": 0}),
+        ("PCA", {"n_components": "mle", "svd_solver": "full", "whiten": True, "copy": False}),
+        ("PCA", {"n_components": np.float64(0.5), "svd_solver": "covariance_eigh"}),
+        ("PCA", {"n_components": 2, "svd_solver": "arpack", "tol": 1, "random_state": None}),
+        ("PCA", {"svd_solver": "randomized", "iterated_power": 0, "n_oversamples": 1}),
+        ("KernelPCA", {"n_components": 99, "kernel": "cosine", "n_jobs": -2, "copy_X": False}),
+        ("KernelPCA", {"n_components": 2, "kernel": "poly", "degree": 0, "gamma": 0}),
+        ("KernelPCA", {"n_components": 2, "kernel": "poly", "degree": 2.5, "coef0": 99}),
+        ("KernelPCA", {"n_components": 2, "kernel": np.dot, "kernel_params": {}}),
+        ("KernelPCA", {"kernel": "rbf", "fit_inverse_transform": True, "alpha": 0}),
+        ("KernelPCA", {"n_components": 2, "eigen_solver": "randomized", "remove_zero_eig": True}),
+        ("ClassicalMDS", {"metric": "minkowski", "metric_params": {"p": np.inf}}),
+        ("ClassicalMDS", {"metric": "minkowski", "metric_params": {"p": 0.5}}),
+        ("ClassicalMDS", {"metric": "minkowski", "metric_params": {"w": np.arange(20)}}),
+        ("ClassicalMDS", {"metric": "nan_euclidean", "n_components": 30}),
+        ("MDS", {"metric_mds": False, "n_init": 2, "init": "random", "eps": 0, "verbose": True}),
+        ("MDS", {"n_components": 50, "init": "random", "normalized_stress": True, "max_iter": 1}),
+        ("TSNE", {"perplexity": 39, "angle": 0, "min_grad_norm": 0, "max_iter": 250}),
+        ("TSNE", {"n_components": 4, "method": "exact", "n_iter_without_progress": -1}),
+        ("TSNE", {"learning_rate": 1, "early_exaggeration": 1, "metric": "l1", "angle": 1}),
+    ],
+    ids=str,
+)
+def test_a_call_that_works_in_scikit_learn_works_here(name, options):
+    if not hasattr(sklearn.manifold, "ClassicalMDS"):
+        pytest.skip("these are the calls of scikit-learn 1.8 and later")
+    kind = getattr(sklearn.decomposition, name, None) or getattr(sklearn.manifold, name)
+    theirs, ours = kind(**options), getattr(fastembed, name)(**options)
+    X = CLUSTERS[:40]
+    assert ours.fit_transform(X.copy()).shape == theirs.fit_transform(X.copy()).shape
+    for attribute in vars(theirs):
+        if attribute.endswith("_") and not attribute.startswith("_"):
+            assert np.shape(getattr(ours, attribute)) == np.shape(getattr(theirs, attribute))
 
 
 @every

@@ -72,6 +72,28 @@ def test_large_searches_reach_their_recall(name, k):
     assert (nearest_neighbors(X, k)[1][rows] <= radii * (1 + 1e-9)).mean() >= 0.99
 
 
+def wide(kind):
+    """The fewest rows and columns for which the search starts from a sketch of the rows."""
+    X = gaussian(16_000, 384).astype("f4")
+    if kind == "no structure":  # The sketch cannot reach the recall, and must give way.
+        return X
+    X /= np.arange(1, 385, dtype="f4")
+    if kind == "far point":
+        X[0] = 1e12
+    return X + np.float32(1e3 * (kind == "offset"))
+
+
+@pytest.mark.parametrize("kind", ["falling spectrum", "offset", "far point", "no structure"])
+def test_wide_searches_reach_their_recall(kind):
+    X, rows = wide(kind), np.arange(1, 16_000, 100)
+    D, nearest = true_distances(X, 30, rows)
+    indices, distances = (found[rows] for found in nearest_neighbors(X, 30))
+    listed = np.take_along_axis(D, indices, 1)
+    np.testing.assert_allclose(distances, listed, rtol=1e-5)
+    assert all(len(set(row)) == 30 for row in indices)
+    assert (listed <= nearest[:, -1:]).mean() >= 0.99
+
+
 def test_recall_of_one_is_exact():
     X, rows = clusters(6000), np.arange(0, 6000, 5)
     np.testing.assert_allclose(

@@ -3,9 +3,9 @@
 import numpy as np
 
 from .. import _core
-from .._arrays import Data, as_rows, is_sparse
-from .._known_pairs import criterion_of, dense_pairs, read_weights, sparse_pairs
-from .._measures import Given, MetricLike, count_points, fit_metric, measure_for
+from .._arrays import Data, as_rows
+from .._known_pairs import criterion_of, known_pairs, read_weights
+from .._measures import MetricLike, count_points, fit_metric, measure_for
 from .._running import running
 
 
@@ -17,10 +17,7 @@ def _loss(
     weights = read_weights(weights, count_points(rows))
     positions = as_rows(X_embedded, "X_embedded", sparse=False).astype(np.float64)
     with running(n_jobs) as context:
-        if is_sparse(rows) and isinstance(measure, Given):
-            pairs = sparse_pairs(rows, weights, context)
-        else:
-            pairs = dense_pairs(measure.among(rows, context), weights, context, keep=False)
+        pairs = known_pairs(measure, rows, weights, context)
         criterion = criterion_of(loss, "ratio", "primary")
         return _core.score_stress(pairs, positions, criterion, context).loss
 

@@ -1,0 +1,194 @@
+"""Whatever a call is given, it returns numbers or says what is wrong. NaN is never silent."""
+
+import dataclasses
+import inspect
+import re
+import warnings
+from functools import partial
+
+import numpy as np
+import pytest
+import scipy.sparse
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import fastembed as fe
+from fastembed import quality
+from helpers import distances_of, gaussian
+from odd_inputs import ODD_VALUES, SPOILERS, STRETCHERS
+
+ROWS = np.abs(gaussian(12, 3))
+D, MAP = distances_of(ROWS), ROWS[:, :2].copy()
+QUICK = {"perplexity": 3, "max_iter": 20}
+#: Each estimator, with parameters and a table on which it works.
+ESTIMATORS = {
+    "PCA": (fe.PCA, {"n_components": 2}, ROWS),
+    "whitened PCA": (fe.PCA, {"whiten": True, "scale": True}, ROWS),
+    "KernelPCA": (fe.KernelPCA, {"fit_inverse_transform": True}, ROWS),
+    "polynomial KernelPCA": (fe.KernelPCA, {"kernel": "poly", "n_components": 2}, ROWS),
+    "landmark KernelPCA": (fe.KernelPCA, {"kernel": "rbf", "n_landmarks": 6}, ROWS),
+    "precomputed KernelPCA": (fe.KernelPCA, {"kernel": "precomputed"}, ROWS @ ROWS.T),
+    "ClassicalMDS": (fe.ClassicalMDS, {"metric": "minkowski", "correction": "cailliez"}, ROWS),
+    "landmark ClassicalMDS": (fe.ClassicalMDS, {"metric": "precomputed", "n_landmarks": 6}, D),
+    "MDS": (fe.MDS, {}, ROWS),
+    "ordinal MDS": (fe.MDS, {"metric": "precomputed", "level": "ordinal"}, D),
+    "landmark MDS": (fe.MDS, {"loss": "sstress", "n_landmarks": 6}, ROWS),
+    "Sammon MDS": (fe.MDS, {"loss": "sammon", "metric": "braycurtis"}, ROWS),
+    "TSNE": (fe.TSNE, QUICK, ROWS),
+    "exact TSNE": (fe.TSNE, QUICK | {"method": "exact", "metric": "precomputed"}, D),
+    "TSNE of affinities": (fe.TSNE, QUICK | {"metric": "affinities"}, D),
+    "SNE": (fe.SNE, QUICK | {"metric": "cosine"}, ROWS),
+    "Gower": (fe.Gower, {"kinds": "numeric"}, ROWS),
+    "FeatureDissimilarity": (fe.FeatureDissimilarity, {"distances": "squared"}, ROWS),
+}
+#: Each function, with arguments on which it works.
+FUNCTIONS = {
+    fe.pairwise_distances: {"X": ROWS, "Y": ROWS},
+    fe.double_center: {"D": D},
+    fe.top_eigenpairs: {"A": D, "k": 2},
+    fe.factor_gram: {"M": ROWS @ ROWS.T},
+    fe.nearest_neighbors: {"X": ROWS, "k": 2},
+    fe.calibrate_perplexity: {"distances": D, "perplexity": 2},
+    fe.smacof: {"dissimilarities": D, "init": MAP, "weights": D},
+    quality.stress: {"D": D, "X_embedded": MAP, "weights": D},
+    quality.sstress: {"D": D, "X_embedded": MAP},
+    quality.trustworthiness: {"X": ROWS, "X_embedded": MAP},
+    quality.continuity: {"X": ROWS, "X_embedded": MAP},
+    quality.neighbor_recall: {"X": ROWS, "X_embedded": MAP},
+    quality.distance_correlation: {"X": ROWS, "X_embedded": MAP},
+    quality.procrustes: {"target": MAP, "X_embedded": MAP},
+}
+every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
+every_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda f: f.__name__)
+odd_values = st.sampled_from(ODD_VALUES)
+changes = st.sampled_from([*SPOILERS, *STRETCHERS])
+# Enough to try each change on each of three arguments, after which Hypothesis stops by itself.
+exhaustively = settings(max_examples=4 * len(SPOILERS | STRETCHERS))
+
+# What Python, NumPy and pybind11 say when a bad value gets past the checks.
+ACCIDENTS = re.compile(
+    "incompatible (function|constructor) arg|truth value|unhashable|not supported between|bad_alloc"
+    "|broadcast|zero-size|object is not|has no len|unsized|unsupported operand|must be strings"
+)
+
+
+def numbers_in(result):
+    if isinstance(result, tuple | list):
+        return [array for part in result for array in numbers_in(part)]
+    if dataclasses.is_dataclass(result):
+        return numbers_in(dataclasses.astuple(result))
+    array = result.data if scipy.sparse.issparse(result) else np.asarray(result)
+    return [array] if array.dtype.kind == "f" else []
+
+
+def succeeds(call):
+    """False for a clear refusal. Fails on any other error, or on NaN without a warning."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            result = call()
+        except (ValueError, TypeError, OverflowError, MemoryError) as error:
+            if ACCIDENTS.search(str(error)):
+                raise
+            return False
+    if not any("NaN" in str(warning.message) for warning in caught):
+        assert not any(np.isnan(array).any() for array in numbers_in(result)), result
+    return True
+
+
+def applied(model, X):
+    result = model.pairwise(X) if hasattr(model, "pairwise") else model.transform(X)
+    assert not np.isinf(result).any()
+    return result
+
+
+def fitted(model, X, **arguments):
+    """Every stored attribute, and the result on X."""
+    model.fit(X, **arguments)
+    assert np.isfinite(getattr(model, "embedding_", 0)).all()
+    return [v for name, v in vars(model).items() if name.endswith("_")], applied(model, X)
+
+
+def assert_sound(call, X, change):
+    changed = (SPOILERS | STRETCHERS)[change](X)
+    assert not (succeeds(partial(call, changed)) and change in SPOILERS)
+
+
+def test_every_public_name_is_covered():
+    covered = {kind for kind, _, _ in ESTIMATORS.values()} | set(FUNCTIONS)
+    public = {getattr(module, name) for module in (fe, quality) for name in module.__all__}
+    left = {item.__name__ for item in public - covered if callable(item)}
+    assert left <= {"save", "load", "get_include", "get_cmake_dir", "Procrustes"}
+
+
+@every_estimator
+def test_the_plain_fit_works(name):
+    kind, parameters, X = ESTIMATORS[name]
+    assert succeeds(lambda: fitted(kind(**parameters), X))
+
+
+@every_function
+def test_the_plain_call_works(function):
+    assert succeeds(lambda: function(**FUNCTIONS[function]))
+
+
+@every_estimator
+@exhaustively
+@given(change=changes)
+def test_odd_data_for_an_estimator(name, change):
+    kind, parameters, X = ESTIMATORS[name]
+    model = kind(**parameters)
+    assert_sound(partial(fitted, model), X, change)
+    assert succeeds(lambda: fitted(model, X))
+    assert_sound(partial(applied, model), X, change)
+    if kind is fe.PCA:
+        assert_sound(model.score_samples, X, change)
+    if kind is fe.PCA or parameters.get("fit_inverse_transform"):
+        assert_sound(model.inverse_transform, model.transform(X), change)
+    if kind is fe.PCA:
+        assert_sound(lambda X: model.partial_fit(X).components_, X, change)
+
+
+@every_estimator
+@given(data=st.data(), value=odd_values)
+def test_odd_parameters_for_an_estimator(name, data, value):
+    kind, parameters, X = ESTIMATORS[name]
+    extra = [p for p in inspect.signature(kind.fit).parameters if p not in ("self", "X", "y")]
+    if extra and data.draw(st.booleans()):
+        arguments = {data.draw(st.sampled_from(extra)): value}
+        succeeds(lambda: fitted(kind(**parameters), X, **arguments))
+    else:
+        key = data.draw(st.sampled_from(list(inspect.signature(kind).parameters)))
+        succeeds(lambda: fitted(kind(**parameters | {key: value}), X))
+
+
+@pytest.mark.parametrize("name", ["PCA", "whitened PCA", "ClassicalMDS", "landmark ClassicalMDS"])
+@given(st.lists(st.sampled_from([0, 1, 0.5, 1e-300, 1e300, 7]), min_size=12, max_size=12))
+def test_odd_row_weights(name, weights):
+    kind, parameters, X = ESTIMATORS[name]
+    succeeds(lambda: fitted(kind(**parameters), X, sample_weight=weights))
+
+
+@pytest.mark.parametrize("name", ["MDS", "ordinal MDS", "Sammon MDS"])
+@given(st.lists(st.sampled_from([0, 1, 1e-300, 1e-20, 1e20, 1e300]), min_size=1, max_size=7))
+def test_odd_pair_weights(name, weights):
+    kind, parameters, X = ESTIMATORS[name]
+    succeeds(lambda: fitted(kind(**parameters), X, weights=np.resize(weights, 66)))
+
+
+@every_function
+@exhaustively
+@given(data=st.data(), change=changes)
+def test_odd_data_for_a_function(function, data, change):
+    arguments = FUNCTIONS[function]
+    key = data.draw(st.sampled_from([key for key, value in arguments.items() if np.ndim(value)]))
+    optional = inspect.signature(function).parameters[key].default is None
+    if not (optional and change == "nothing"):
+        assert_sound(lambda X: function(**arguments | {key: X}), arguments[key], change)
+
+
+@every_function
+@given(data=st.data(), value=odd_values)
+def test_odd_parameters_for_a_function(function, data, value):
+    key = data.draw(st.sampled_from(list(inspect.signature(function).parameters)))
+    succeeds(lambda: function(**FUNCTIONS[function] | {key: value}))
