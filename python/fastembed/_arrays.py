@@ -44,7 +44,7 @@ def unmasked(X: Data, name: str, missing_allowed: bool) -> Data:
             f"{name} has a masked cell at row {row}, column {column} (counted from 0). "
             "Remove or impute that value."
         )
-    return X.astype(float_type(X)).filled(np.nan)
+    return np.ma.filled(X.astype(float_type(X)), np.nan)
 
 
 def as_rows(
@@ -80,7 +80,7 @@ def as_rows(
             rows = rows.copy()
             rows.sum_duplicates()
         return rows
-    return np.require(rows, requirements="AC" if rows.ndim == 1 else "A")
+    return np.require(rows, requirements=["A", "C"] if rows.ndim == 1 else ["A"])
 
 
 def to_core(X: Rows) -> Array | _core.Csr:
@@ -141,6 +141,25 @@ def row_weights(sample_weight: Data, rows: int) -> Array:
             f"sample_weight has shape {weights.shape}. Give one weight for each of the {rows} rows."
         )
     return weights
+
+
+def placed_as(positions: Array, dtype: Any) -> Array:
+    """The positions of new rows in `dtype`, in which they must be finite."""
+    with np.errstate(over="ignore", under="ignore"):
+        positions = positions.astype(dtype, copy=False)
+    if not np.isfinite(positions).all():
+        row = np.argwhere(~np.isfinite(positions))[0, 0]
+        raise ValueError(f"Row {row} is too far from the fitted points. Check its units.")
+    return positions
+
+
+def refuse_infinite(distances: Array) -> None:
+    if np.isinf(np.nanmax(distances, initial=0)):
+        i, j = np.argwhere(np.isinf(distances))[0]
+        raise ValueError(
+            f"The distance between rows {i} and {j} is infinite. "
+            "Rescale the data, or choose another metric."
+        )
 
 
 def cast(values: Array, dtype: Any) -> Array:
