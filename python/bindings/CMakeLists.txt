@@ -38,6 +38,10 @@ foreach(isa IN LISTS FASTEMBED_ISAS)
   pybind11_add_module(${module} NO_EXTRAS
     module.cpp core.cpp pairwise.cpp pca.cpp spectral.cpp mds.cpp neighbors.cpp embedding.cpp quality.cpp)
   fastembed_configure(${module} ${isa})
+  if(APPLE)
+    # Apple's compiler takes libomp from a folder that the loader does not search.
+    set_target_properties(${module} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
   set_target_properties(${module} PROPERTIES UNITY_BUILD ${FASTEMBED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(${module} PRIVATE FASTEMBED_MODULE=${module}
     $<$<BOOL:${FASTEMBED_PAUSE_BEFORE_FORK}>:FASTEMBED_PAUSE_BEFORE_FORK>)

@@ -20,6 +20,8 @@ _HOMES = {
     "calibrate_perplexity": "_neighbors",
     "double_center": "_linalg",
     "factor_gram": "_linalg",
+    "get_cmake_dir": "_cpp",
+    "get_include": "_cpp",
     "load": "_saving",
     "nearest_neighbors": "_neighbors",
     "pairwise_distances": "_distances",
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
     from . import plot as plot
     from . import quality as quality
     from ._classical_mds import ClassicalMDS as ClassicalMDS
+    from ._cpp import get_cmake_dir as get_cmake_dir
+    from ._cpp import get_include as get_include
     from ._distances import pairwise_distances as pairwise_distances
     from ._features import FeatureDissimilarity as FeatureDissimilarity
     from ._features import Gower as Gower

@@ -1,0 +1,25 @@
+// PCA of rows that lie in a plane: all at once, and in two batches.
+#include <fastembed/pca.hpp>
+#include <iostream>
+
+namespace fe = fastembed;
+
+int main() {
+  fe::Random random(0);
+  const fe::Matrix<double> plane = random.normal_matrix<double>(2, 20);
+  const fe::Matrix<double> X = random.normal_matrix<double>(500, 2) * plane;
+  const fe::Strided<double> rows(X);
+
+  fe::PcaOptions options;
+  options.n_components = 2;
+  const fe::PcaModel model = fe::pca(rows, options).model;
+  const fe::Matrix<double> scores = fe::transform(model, rows);
+  const fe::Matrix<double> restored = fe::inverse_transform<double>(model, scores);
+
+  const fe::Moments moments = fe::merge(fe::moments_of(rows.middle_rows(0, 200)),
+                                        fe::moments_of(rows.middle_rows(200, 300)));
+  const fe::PcaModel batched = fe::pca(moments, options);
+
+  std::cout << "Explained shares: " << model.explained_ratio.transpose() << '\n';
+  return restored.isApprox(X, 1e-9) && batched.components.isApprox(model.components, 1e-9) ? 0 : 1;
+}
