@@ -200,11 +200,11 @@ FASTEMBED_INLINE Floats truncate(Floats x, std::int32_t* whole) {
 }
 
 /// Asks for a cache line ahead of its use. The address need not be valid.
-FASTEMBED_INLINE void prefetch([[maybe_unused]] const void* near,
+FASTEMBED_INLINE void prefetch([[maybe_unused]] const void* from,
                                [[maybe_unused]] std::uintptr_t bytes_ahead = 0) {
 #if defined(__GNUC__)
   __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(near) + bytes_ahead));
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(from) + bytes_ahead));
 #endif
 }
 

@@ -7,6 +7,10 @@
 #include <cstdint>
 #include <limits>
 
+#if !EIGEN_VERSION_AT_LEAST(3, 4, 0)
+#error "fastembed needs Eigen 3.4 or later."
+#endif
+
 namespace fastembed {
 
 using Index = Eigen::Index;

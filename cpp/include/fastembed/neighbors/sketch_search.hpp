@@ -131,8 +131,8 @@ class SketchSearch {
               copy_scaled(point(slot), point(slot), &pair(1, 0));
               const T distance =
                   std::sqrt(squared_distance(&pair(0, 0), &pair(1, 0), pair.cols())) / scale_;
-              const bool near = slot != sample_slots_[s] && distance <= true_radii_[s];
-              hits(s, rank++) = near && found++ < k_;
+              const bool within = slot != sample_slots_[s] && distance <= true_radii_[s];
+              hits(s, rank++) = within && found++ < k_;
             });
           }
         });
