@@ -88,7 +88,7 @@ TEST(mesh_force_is_near_the_exact_one_on_a_finished_map) {
   for (const Index axes : {1, 2, 3}) {
     const Layout y =
         tsne(meshed_rows(), briefly<TsneOptions>(axes, 280)).map.transpose().cast<float>();
-    const Schedule schedule(y.cols(), false, {});
+    const Schedule schedule(y.cols(), {}, {});
     CHECK_AT_MOST(force_error(y, plain_field(y), schedule[schedule.length() - 1].spacing), 0.03);
   }
 }
@@ -124,11 +124,11 @@ TEST(approximate_sne_gradient_and_normalizers_are_near_the_exact_ones) {
     y.col(5).array() += 40;  // Its normaliser underflows.
     Layout exact(axes, n), approximate(axes, n);
     exact_gradient(dense, y, kSneSimilarity, 1.0f, exact, context);
-    const Step step = Schedule(n, true, SneOptions())[0];
+    const Step step = Schedule(n, kSneSimilarity, SneOptions())[0];
     SparseObjective(P, kSneSimilarity, context)
-        .gradient(take_points(y, P.order), step, approximate);
-    exact = take_points(exact, P.order);
-    
+        .gradient(take_points(y, P.order, context), step, approximate);
+    exact = take_points(exact, P.order, context);
+
     CHECK_AT_MOST(check::relative_error(approximate, exact), 0.03);
 
     const Layout field = ConditionalField().outgoing(y, step.spacing, context);

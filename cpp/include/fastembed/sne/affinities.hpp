@@ -51,7 +51,11 @@ Affinities symmetrize(const SparseView<T>& A, double scale, std::vector<PointId>
   std::vector<PointId> rank(n);
   for (Index i = 0; i < n; ++i) rank[P.order[i]] = PointId(i);
   const auto for_each_edge = [&, A, scale, rank = rank.data()](Index i, const auto& visit) {
-    const PointId row = P.order[i];
+    // Rows lie far apart in this order.
+    const PointId row = P.order[i], soon = P.order[std::min(i + 2, n - 1)];
+    prefetch(A.offsets + P.order[std::min(i + 8, n - 1)]);
+    for (Index e = A.offsets[soon]; e < A.offsets[soon + 1]; e += 16)
+      prefetch(A.columns + e), prefetch(A.values + e);
     for (Index e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
       if (A.values[e] > 0 && A.columns[e] != row)
         visit(rank[A.columns[e]], float(scale * A.values[e]));

@@ -15,13 +15,16 @@ namespace fastembed {
 using Particles = Matrix<float>;
 
 /// Null charges are ones. The labels are the points' numbers, or with `foreign` match no point.
-inline Particles make_particles(const Layout& y, const float* charges, bool foreign = false) {
+inline Particles make_particles(const Layout& y, const float* charges, const Context& context,
+                                bool foreign = false) {
   Particles particles(y.rows() + 2, y.cols());
-  particles.topRows(y.rows()) = y;
-  for (Index i = 0; i < y.cols(); ++i) {
-    particles(y.rows(), i) = charges ? charges[i] : 1;
-    particles(y.rows() + 1, i) = foreign ? -1 : float(i);
-  }
+  parallel_for(context, y.cols(), kPointChunk, [&](Index begin, Index end) {
+    particles.block(0, begin, y.rows(), end - begin) = y.middleCols(begin, end - begin);
+    for (Index i = begin; i < end; ++i) {
+      particles(y.rows(), i) = charges ? charges[i] : 1;
+      particles(y.rows() + 1, i) = foreign ? -1 : float(i);
+    }
+  });
   return particles;
 }
 

@@ -26,12 +26,13 @@ class Field {
     if (!direct_) {
       // On a line, forces from the two sides cancel more, and nodes cost next to nothing.
       spacing *= float(split_.similarity.width()) * (y.rows() == 1 ? 0.5f : 1);
-      choose_box(margin);
+      choose_box(margin, context);
       spacing = choose_spacing(spacing);
       mesh_.set_sources(y, charges, box_, spacing, split_, context);
     }
-    if (direct_ || split_.radius > 0 || !strays_.empty()) sources_ = make_particles(y, charges);
-    if (!direct_ && split_.radius > 0) near_.set_sources(sources_, box_, split_);
+    if (direct_ || split_.radius > 0 || !strays_.empty())
+      sources_ = make_particles(y, charges, context);
+    if (!direct_ && split_.radius > 0) near_.set_sources(sources_, box_, split_, context);
   }
 
   /// The field that the other sources make at each source.
@@ -42,18 +43,17 @@ class Field {
       return add_direct_field(sources_, sources_, split_.similarity, field.setZero(), context);
     mesh_.sample(y, field, context);
     const float own = float(split_.far_value(0));
-    if (charges_) {
-      field.bottomRows(1) -= own * Eigen::Map<const Layout>(charges_, 1, y.cols());
-    } else {
-      field.bottomRows(1).array() -= own;
-    }
+    parallel_for(context, y.cols(), kPointChunk, [&](Index begin, Index end) {
+      float* potential = &field(y.rows(), 0);
+      for (Index i = begin; i < end; ++i) potential[i] -= own * (charges_ ? charges_[i] : 1);
+    });
     if (split_.radius > 0) near_.add_at_sources(field, context);
     if (!strays_.empty()) correct_outside(sources_, strays_, field, context);
   }
 
   /// The field at other points. Each one's result does not depend on the rest.
   void at(const Layout& targets, Layout& field, const Context& context) const {
-    const Particles particles = make_particles(targets, nullptr, true);
+    const Particles particles = make_particles(targets, nullptr, context, true);
     field.setZero(targets.rows() + 1, targets.cols());
     if (direct_) return add_direct_field(sources_, particles, split_.similarity, field, context);
     mesh_.sample(targets, field, context);
@@ -74,9 +74,9 @@ class Field {
   }
 
   /// The bounding box, unless a few strays make it several times as wide as the rest.
-  void choose_box(float margin) {
+  void choose_box(float margin, const Context& context) {
     const Layout& y = *y_;
-    box_ = bounding_box(y);
+    box_ = bounding_box(y, context);
     strays_.clear();
     constexpr Index kSample = 128, kTrimmed = 2;
     Box core;
@@ -128,11 +128,12 @@ class Field {
   void correct_outside(const Particles& targets, const std::vector<PointId>& ids, Layout& field,
                        const Context& context) const {
     if (!strays_.empty())
-      add_direct_field(take_points(sources_, strays_), targets, split_.similarity, field, context);
+      add_direct_field(take_points(sources_, strays_, context), targets, split_.similarity, field,
+                       context);
     if (ids.empty()) return;
     Layout exact = Layout::Zero(field.rows(), Index(ids.size()));
-    add_direct_field(make_particles(*y_, charges_), take_points(targets, ids), split_.similarity,
-                     exact, context);
+    add_direct_field(make_particles(*y_, charges_, context), take_points(targets, ids, context),
+                     split_.similarity, exact, context);
     for (Index k = 0; k < exact.cols(); ++k) field.col(ids[k]) = exact.col(k);
   }
 

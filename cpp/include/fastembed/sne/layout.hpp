@@ -39,19 +39,29 @@ struct Box {
   }
 };
 
-inline Box bounding_box(const Layout& y) {
+inline Box bounding_box(const Layout& y, const Context& context) {
+  constexpr Index kChunk = 4 * kPointChunk;
+  Matrix<float> lows(y.rows(), ceil_div(y.cols(), kChunk)), highs(lows.rows(), lows.cols());
+  parallel_for(context, y.cols(), kChunk, [&](Index begin, Index end) {
+    for (Index a = 0; a < y.rows(); ++a) {
+      lows(a, begin / kChunk) = y.row(a).segment(begin, end - begin).minCoeff();
+      highs(a, begin / kChunk) = y.row(a).segment(begin, end - begin).maxCoeff();
+    }
+  });
   Box box;
   for (Index a = 0; a < y.rows(); ++a)
-    box.low[a] = y.row(a).minCoeff(), box.high[a] = y.row(a).maxCoeff();
+    box.low[a] = lows.row(a).minCoeff(), box.high[a] = highs.row(a).maxCoeff();
   return box;
 }
 
-template <class Ids>
-Layout take_points(const Layout& y, const Ids& ids) {
+inline Layout take_points(const Layout& y, const std::vector<PointId>& ids,
+                          const Context& context) {
   Layout taken(y.rows(), Index(ids.size()));
-  for (Index a = 0; a < y.rows(); ++a) {
-    for (Index i = 0; i < taken.cols(); ++i) taken(a, i) = y(a, ids[i]);
-  }
+  parallel_for(context, taken.cols(), kPointChunk, [&](Index begin, Index end) {
+    for (Index a = 0; a < y.rows(); ++a) {
+      for (Index i = begin; i < end; ++i) taken(a, i) = y(a, ids[i]);
+    }
+  });
   return taken;
 }
 

@@ -12,14 +12,15 @@ namespace fastembed {
 class NearField {
  public:
   /// Sources outside the box are left out.
-  void set_sources(const Particles& sources, const Box& box, const Split& split) {
+  void set_sources(const Particles& sources, const Box& box, const Split& split,
+                   const Context& context) {
     dimensions_ = sources.rows() - 2, box_ = box, split_ = split;
     for (Index a = 0; a < kMostDimensions; ++a) {
       per_unit_[a] = float((a == 0 ? kBinsPerRadius : 1) / split.radius);
       bins_[a] = 1 + Index(box.width(a) * per_unit_[a]);
     }
-    source_bins_ = sort_into_bins(sources);
-    sources_ = take_points(sources, source_bins_.items);
+    source_bins_ = sort_into_bins(sources, context);
+    sources_ = take_points(sources, source_bins_.items, context);
   }
 
   void add_at_sources(Layout& field, const Context& context) const {
@@ -27,8 +28,8 @@ class NearField {
   }
 
   void add_at(const Particles& targets, Layout& field, const Context& context) const {
-    const Groups bins = sort_into_bins(targets);
-    add(take_points(targets, bins.items), bins, field, context);
+    const Groups bins = sort_into_bins(targets, context);
+    add(take_points(targets, bins.items, context), bins, field, context);
   }
 
  private:
@@ -38,17 +39,19 @@ class NearField {
     return std::min(bins_[axis] - 1, Index((y - box_.low[axis]) * per_unit_[axis]));
   }
 
-  Groups sort_into_bins(const Particles& points) const {
+  Groups sort_into_bins(const Particles& points, const Context& context) const {
     const Index outside = bins_[0] * bins_[1] * bins_[2];
     std::vector<PointId> bins(points.cols());
-    for (Index i = 0; i < points.cols(); ++i) {
-      Index bin = 0;
-      for (Index a = dimensions_ - 1; a >= 0 && bin < outside; --a) {
-        const float y = points(a, i);
-        bin = y < box_.low[a] || y > box_.high[a] ? outside : bin * bins_[a] + bin_along(a, y);
+    parallel_for(context, points.cols(), kPointChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        Index bin = 0;
+        for (Index a = dimensions_ - 1; a >= 0 && bin < outside; --a) {
+          const float y = points(a, i);
+          bin = y < box_.low[a] || y > box_.high[a] ? outside : bin * bins_[a] + bin_along(a, y);
+        }
+        bins[i] = PointId(bin);
       }
-      bins[i] = PointId(bin);
-    }
+    });
     return Groups(bins, outside + 1);
   }
 

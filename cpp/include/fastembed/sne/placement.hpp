@@ -27,7 +27,7 @@ class Placement {
         context_(context) {
     require(map.size() > 0 && map.allFinite(), "The map must be finite and not empty.");
     if (y_.rows() <= kMostDimensions)
-      field_.set_sources(y_, nullptr, 0.4f, context, 0.02f * bounding_box(y_).widest());
+      field_.set_sources(y_, nullptr, 0.4f, context, 0.02f * bounding_box(y_, context).widest());
   }
 
   /// `p` holds each new point's affinities to its `neighbors` in the map, and sums to 1 in each
@@ -141,6 +141,8 @@ Matrix<double> place_points(const Matrix<double>& map, Neighbors<T> neighbors,
   Matrix<double> placed(neighbors.indices.rows(), map.cols());
   std::vector<Index> fresh;
   for (Index i = 0; i < placed.rows(); ++i) {
+    require(std::isfinite(neighbors.distances(i, 0)), "Row ", i,
+            " is too far from every fitted row for its type. Check its units.");
     placed.row(i) = map.row(neighbors.indices(i, 0));
     if (neighbors.distances(i, 0) > 0) fresh.push_back(i);
   }

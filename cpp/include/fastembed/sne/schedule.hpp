@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "../core/checks.hpp"
+#include "similarity.hpp"
 
 namespace fastembed {
 
@@ -54,7 +55,7 @@ inline void check(const DescentOptions& options) {
 /// The settings of every step of a run.
 class Schedule {
  public:
-  Schedule(Index n, bool gaussian, const DescentOptions& options)
+  Schedule(Index n, Similarity similarity, const DescentOptions& options)
       : n_(double(n)), rate_(options.learning_rate), coarseness_(options.coarseness) {
     const double early = options.early_exaggeration, late = options.exaggeration;
     if (early != 1) {
@@ -62,15 +63,14 @@ class Schedule {
       // freeze finer structure in a poor arrangement.
       phases_ = {{50, early, early, 1, 0.8, 0.7, 0.5}, {70, early, late, 1, 0.9, 0.85, 0.5}};
     }
-    if (gaussian) {
-      // SNE's attraction grows with distance, so its light edges, which are long, must all stay.
-      phases_.push_back({300, late, late, 1, 0.9, 1, 0.6});
-      phases_.push_back({60, late, late, 1, 0.8, 1, 0.5});
-    } else {
-      // High momentum speeds the slow expansion, and a last phase settles the map.
-      phases_.push_back({125, late, late, 2, 0.95, 0.85, 0.75});
-      phases_.push_back({35, late, late, 1, 0.8, 0.98, 0.42});
-    }
+    // High momentum speeds the slow expansion, and a last phase settles the map. Under a lighter
+    // tail the attraction grows with distance. It then takes more and gentler steps, and light
+    // edges, which are long, must stay.
+    const double heavy = similarity.heaviness();
+    const auto blend = [=](double sne, double tsne) { return heavy * tsne + (1 - heavy) * sne; };
+    phases_.push_back({blend(300, 125), late, late, blend(1, 2), blend(0.9, 0.95), blend(1, 0.85),
+                       blend(0.6, 0.75)});
+    phases_.push_back({blend(60, 35), late, late, 1, 0.8, blend(1, 0.98), blend(0.5, 0.42)});
     for (const Phase& phase : phases_) planned_ += phase.steps;
     // Steps cost next to nothing on few points, so those get more.
     length_ = options.max_iter.value_or(int(planned_ * std::clamp(4000 / n_, 1.0, 3.0)));

@@ -10,6 +10,8 @@ struct Similarity {
   double dof = 1;
 
   bool gaussian() const { return std::isinf(dof); }
+  /// From 0 for a Gaussian's tail to 1 for t-SNE's or a heavier one.
+  double heaviness() const { return std::min(1.0, 1 / dof); }
   /// The distance over which K changes, relative to t-SNE's.
   double width() const { return gaussian() ? 0.4 : std::min(1.0, std::sqrt(dof)); }
 
