@@ -14,7 +14,10 @@ template <class T>
 class BatchSearch {
  public:
   /// Few enough that their candidates stay in the second-level cache.
-  static constexpr Index kMostQueries = 192;
+  static constexpr Index kMostQueries = 384;
+
+  /// The reach of an exact search.
+  static constexpr float kEverywhere = kInfinity<float>;
 
   BatchSearch(const CellIndex<T>& index, Index k)
       : index_(index),
@@ -23,6 +26,7 @@ class BatchSearch {
         bounds_(kMostQueries, round_up(full_ + 3 * kLanes, kLanes)),
         ids_(Matrix<PointId>::Zero(kMostQueries, bounds_.cols())),
         limits_(kMostQueries),
+        to_home_(Vector<float>::Zero(kMostQueries)),
         exact_(bounds_.cols()),
         tile_(kTileRows, round_up(index.points.cols(), kLanes)) {}
 
@@ -36,8 +40,8 @@ class BatchSearch {
     measure_borders();
   }
 
-  /// A cell can hold a neighbour only if its border with the home cell is nearer than that.
-  /// This scans the cells whose border is within `reach` times a query's current k-th distance.
+  /// Scans the cells whose remoteness is within `reach` times a query's squared k-th distance so
+  /// far, except those whose border with the home cell is further than that neighbour.
   /// Starting the home cell at the point `start` spreads ties over the duplicates in it.
   void run(float reach, Index start, const Context& context) {
     PointId chosen[kMostQueries + kLanes], all[kMostQueries];
@@ -47,9 +51,14 @@ class BatchSearch {
       if (cell == home_ || index_.size(cell) == 0) continue;
       Index count = 0;
       for (Index q = 0; q < queries_.rows; q += kLanes) {
+        const Floats limit = Floats::load(&limits_[q]);
         const Floats border = max(Floats(half_gap) - Floats::load(&along_(cell, q)), Floats(0));
-        const unsigned mask =
-            lanes_less(border * border, Floats(square(reach)) * Floats::load(&limits_[q]));
+        const Floats remoteness = fma(Floats(4 * half_gap), border, Floats::load(&to_home_[q])) -
+                                  Floats(index_.allowances[cell]);
+        const unsigned mask = reach == kEverywhere
+                                  ? lanes_less(Floats(0), limit)
+                                  : lanes_less(border * border, limit) &
+                                        lanes_less(remoteness, Floats(reach) * limit);
         copy_lanes(mask, all + q, chosen + count);
         count += count_lanes(mask);
       }
@@ -85,12 +94,10 @@ class BatchSearch {
     const Matrix<float>& centroids = index_.cells.centroids();
     const Index count = centroids.rows(), d = centroids.cols();
     directions_.resize(count, d);
-    half_gaps_.resize(count);
     by_distance_.resize(count);
     for (Index c = 0; c < count; ++c) {
       const float gap = std::sqrt(squared_distance(&centroids(c, 0), &centroids(home_, 0), d));
       directions_.row(c) = (centroids.row(c) - centroids.row(home_)) * (gap > 0 ? 1 / gap : 0);
-      half_gaps_[c] = gap / 2;
       by_distance_[c] = {gap / 2, PointId(c)};
     }
     // The nearest cells tighten the limits. After those, the order matters little.
@@ -101,7 +108,7 @@ class BatchSearch {
     const Index padded = round_up(queries_.rows, kLanes);
     offsets_.middleRows(queries_.rows, padded - queries_.rows).setZero();
     for (Index q = 0; q < queries_.rows; ++q)
-      index_.residual(&queries_(q, 0), home_, &offsets_(q, 0));
+      to_home_[q] = index_.residual(&queries_(q, 0), home_, &offsets_(q, 0));
     panels_.assign(offsets_.topLeftCorner(padded, d).transpose());
     along_.resize(count, kMostQueries);
     multiply_into<float>(along_, directions_, panels_);
@@ -204,6 +211,10 @@ class BatchSearch {
     const Index count = state_[q].count;
     using P = Pack<T>;
     const T* query = &queries_(q, 0);
+    for (Index j = 0; j < count; ++j) {
+      for (Index at = 0; at < index_.points.cols(); at += 64 / sizeof(T))
+        prefetch(&index_.points(ids_(q, j), at));
+    }
     // A register of candidates at a time, so that one transposition makes all their sums.
     for (Index first = 0; first < count; first += P::size) {
       T partial[P::size][P::size], by_lane[P::size][P::size];
@@ -234,14 +245,14 @@ class BatchSearch {
   std::vector<Query> state_;
   Matrix<float> bounds_;
   Matrix<PointId> ids_;
-  Vector<float> limits_;  // At least the squared distance to the k-th nearest so far.
+  Vector<float> limits_;   // At least the squared distance to the k-th nearest so far.
+  Vector<float> to_home_;  // Squared.
 
   Vector<T> exact_;
   std::vector<int> positions_;
   std::vector<PointId> kept_;
   Matrix<float> tile_, offsets_, directions_, along_;
   Panels<float> panels_;
-  Vector<float> half_gaps_;
   std::vector<std::pair<float, PointId>> by_distance_;
 };
 

@@ -23,6 +23,7 @@ struct CellIndex {
     }
     points = large_matrix<T>(X.rows(), round_up(d, Pack<T>::size));
     centers.resize(count, d);
+    allowances.setZero(count);
     residuals = large_matrix<float>(lane_offsets.back(), d);
     norms.setConstant(lane_offsets.back(), kInfinity<float>);
     lane_slots.assign(lane_offsets.back(), 0);
@@ -39,14 +40,9 @@ struct CellIndex {
 
   T in_input_units(T squared) const { return std::sqrt(squared) * (1 / scale); }
 
-  /// How far a scaled point is from the plane between its home cell and another.
-  float border_distance(const T* point, Index home, Index other) const {
-    if (home == other) return 0;
-    const auto squared = [&](const T* from, Index cell) {
-      return squared_distance(from, &centers(cell, 0), dimensions);
-    };
-    const T gap = std::sqrt(squared(&centers(home, 0), other));
-    return gap > 0 ? float((squared(point, other) - squared(point, home)) / (2 * gap)) : 0;
+  /// How unlikely a cell is to hold a scaled point's neighbours, as a squared distance.
+  float remoteness(const T* point, Index cell) const {
+    return float(squared_distance(point, &centers(cell, 0), dimensions)) - allowances[cell];
   }
 
   /// Scales and pads a row.
@@ -84,6 +80,8 @@ struct CellIndex {
   Groups slots;       ///< The rows of X in cell order.
   Matrix<T> points;   ///< Scaled, by slot, and padded with zeros to whole registers.
   Matrix<T> centers;  ///< Scaled.
+  /// Half of each cell's mean squared radius, since a wide cell reaches further from its centre.
+  Vector<float> allowances;
 
   // The rest has each cell padded to whole registers.
   std::vector<Index> lane_offsets;
@@ -113,6 +111,7 @@ struct CellIndex {
         if (i + 2 < size(c)) prefetch(X.row(slots.items[slot + 2]).data());
         store_point(X.row(slots.items[slot]).data(), &points(slot, 0));
         norms[lane] = (1 - rounding()) * residual(&points(slot, 0), c, &block(i - first, 0));
+        allowances[c] += norms[lane] / float(2 * size(c));
         lane_slots[lane] = PointId(slot);
       }
       block *= -2;

@@ -23,7 +23,7 @@ class CellSearch {
   using Batch = BatchSearch<T>;
   /// Up to this many rows, comparing all pairs costs no more than measuring the recall.
   static constexpr Index kAlwaysExact = 4096;
-  static constexpr float kEverywhere = 0x1p60f;
+  static constexpr float kEverywhere = Batch::kEverywhere;
 
   /// Indexes a copy of X, whose magnitudes are at most `largest`. The search starts out exact.
   CellSearch(const View<T>& X, T largest, std::uint64_t seed, const Context& context)
@@ -45,29 +45,36 @@ class CellSearch {
       for (Index q = begin; q < end; ++q) {
         const Index home = index.cell_of_row[sample_[q]];
         Index rank = 0;
+        T radius = 0;
         batch.finish(q - begin, [&](PointId slot, T squared) {
-          needed(q, rank++) = index.border_distance(&queries(q, 0), home,
-                                                    index.cell_of_row[index.slots.items[slot]]);
-          true_radii_[q] = index.in_input_units(squared);
+          const Index cell = index.cell_of_row[index.slots.items[slot]];
+          needed(q, rank++) = cell == home ? 0 : index.remoteness(&queries(q, 0), cell);
+          radius = squared;
         });
-        needed.row(q) *= true_radii_[q] > 0 ? float(1 / (index.scale * true_radii_[q])) : 0;
+        true_radii_[q] = index.in_input_units(radius);
+        if (radius > 0)
+          needed.row(q) /= std::max(float(radius), std::numeric_limits<float>::min());
+        else
+          needed.row(q).setZero();
       }
     });
-    float* quantile = needed.data() + Index(share * double(needed.size() - 1));
+    float* quantile = needed.data() + Index(std::max(share, 0.0) * double(needed.size() - 1));
     std::nth_element(needed.data(), quantile, needed.data() + needed.size());
-    reach_ = std::clamp(*quantile, 0.02f, kEverywhere);
+    // Seen from far away, every cell is about as remote as the k-th neighbour.
+    reach_ = std::clamp(*quantile, 1.0f, kEverywhere);
   }
 
   /// Returns false if the search was exact already.
   bool widen() {
     if (reach_ == kEverywhere) return false;
-    reach_ = reach_ < 2 ? 1.3f * reach_ + 0.02f : kEverywhere;
+    reach_ = ++widenings_ < 3 ? 1.2f * reach_ : kEverywhere;
     return true;
   }
 
   /// The k nearest others of each indexed row.
   Neighbors<T> of_own_rows(Index k, double recall) {
-    calibrate(k + 1, recall);
+    // A search misses about a third of the share that it is calibrated to leave out.
+    calibrate(k + 1, 1 - 1.5 * (1 - recall));
     Neighbors<T> found(index.points.rows(), k);
     found.order = index.slots.items;
     do {
@@ -156,6 +163,7 @@ class CellSearch {
   std::uint64_t seed_;
   const Context& context_;
   float reach_ = kEverywhere;
+  int widenings_ = 0;
   std::vector<Index> sample_;
   Vector<T> true_radii_;
 };

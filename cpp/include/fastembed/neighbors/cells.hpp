@@ -30,8 +30,8 @@ class Cells {
   Cells(const View<T>& X, T scale, Index count, Random& random, const Context& context)
       : scale_(scale), origin_(scale * sample_medians(X)) {
     // The partition only steers the search, so a few rounds on a sample are enough.
-    constexpr Index kRowsPerCell = 24, kRounds = 4;
-    const std::vector<Index> sample = random.sample(X.rows(), kRowsPerCell * count);
+    constexpr Index kRounds = 4;
+    const std::vector<Index> sample = random.sample(X.rows(), std::max(24 * count, X.rows() / 8));
     centroids_.resize(count, X.cols());
     const std::vector<Index> seeds = random.sample(Index(sample.size()), count);
     for (Index c = 0; c < count; ++c) center(X.row(sample[seeds[c]]).data(), &centroids_(c, 0));
