@@ -76,8 +76,9 @@ def presented(draw, X, dtypes, units, sparse):
         X = np.clip(X, -127 * (dtype != "u1"), 127)
     cells = (X * unit).astype(dtype)
     forms = DENSE_FORMS | (SPARSE_FORMS if sparse and dtype in ("f4", "f8", "i8", "?") else {})
-    form = draw(st.sampled_from(list(forms)))
-    single = dtype.endswith("f4") and form != "lists"
+    single = dtype.endswith("f4")
+    # Lists would pass off the rounding of float32 as doubles.
+    form = draw(st.sampled_from([name for name in forms if not (single and name == "lists")]))
     return Table(forms[form](cells), unit, cells.astype(float) / unit, single)
 
 

@@ -40,3 +40,11 @@ def test_approximate_fit_is_as_good_as_an_exact_one():
     exact = SNE(method="exact").fit(X)
     p = conditional_probabilities(distances_of(X), exact.sigmas_)
     assert sne_cost(p, SNE().fit_transform(X)) < 1.02 * exact.kl_divergence_
+
+
+@pytest.mark.parametrize(("n", "d", "perplexity"), [(10, 3, 2), (40, 2, 3), (200, 2, 5)])
+def test_settles_at_a_low_perplexity(n, d, perplexity):
+    costs = []
+    model = SNE(perplexity=perplexity, callback=lambda step, cost, Y: costs.append(cost))
+    model.set_params(callback_every=10).fit(gaussian(n, d, seed=d - 2))
+    assert model.kl_divergence_ <= 1.02 * min(costs)
