@@ -8,6 +8,7 @@ from helpers import (
     clusters,
     conditional_probabilities,
     distances_of,
+    gaussian,
     perplexity_of,
     sne_cost,
 )

@@ -3,10 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
-pytest.importorskip("mypy")
-
 PROGRAM = """\
 import numpy as np
 from numpy.typing import NDArray
