@@ -11,9 +11,10 @@ import pytest
 import scipy.sparse
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib.figure import Figure
 
 import fastembed as fe
-from fastembed import quality
+from fastembed import plot, quality
 from helpers import distances_of, gaussian
 from odd_inputs import ODD_VALUES, SPOILERS, STRETCHERS
 
@@ -57,6 +58,13 @@ FUNCTIONS = {
     quality.neighbor_recall: {"X": ROWS, "X_embedded": MAP},
     quality.distance_correlation: {"X": ROWS, "X_embedded": MAP},
     quality.procrustes: {"target": MAP, "X_embedded": MAP},
+}
+PLOTS = {
+    plot.embedding: {"Y": MAP, "color": ROWS[:, 2], "names": None, "size": None},
+    plot.scree: {"model": fe.PCA().fit(ROWS)},
+    plot.biplot: {"model": fe.PCA().fit(ROWS), "X": ROWS, "n_arrows": 2},
+    plot.shepard: {"X": ROWS, "Y": MAP, "metric": "euclidean"},
+    plot.loss: {"history": MAP},
 }
 every_estimator = pytest.mark.parametrize("name", ESTIMATORS)
 every_function = pytest.mark.parametrize("function", FUNCTIONS, ids=lambda f: f.__name__)
@@ -115,8 +123,8 @@ def assert_sound(call, X, change):
 
 
 def test_every_public_name_is_covered():
-    covered = {kind for kind, _, _ in ESTIMATORS.values()} | set(FUNCTIONS)
-    public = {getattr(module, name) for module in (fe, quality) for name in module.__all__}
+    covered = {kind for kind, _, _ in ESTIMATORS.values()} | {*FUNCTIONS, *PLOTS}
+    public = {getattr(module, name) for module in (fe, plot, quality) for name in module.__all__}
     left = {item.__name__ for item in public - covered if callable(item)}
     assert left <= {"save", "load", "get_include", "get_cmake_dir", "Procrustes"}
 
@@ -192,3 +200,15 @@ def test_odd_data_for_a_function(function, data, change):
 def test_odd_parameters_for_a_function(function, data, value):
     key = data.draw(st.sampled_from(list(inspect.signature(function).parameters)))
     succeeds(lambda: function(**FUNCTIONS[function] | {key: value}))
+
+
+@pytest.mark.parametrize("function", PLOTS, ids=lambda f: f.__name__)
+@given(data=st.data())
+def test_odd_arguments_for_a_plot(function, data):
+    arguments = PLOTS[function]
+    key = data.draw(st.sampled_from(list(arguments)))
+    if np.ndim(arguments[key]) == 2:
+        value = (SPOILERS | STRETCHERS)[data.draw(changes)](arguments[key])
+    else:
+        value = data.draw(odd_values)
+    succeeds(lambda: function(**arguments | {key: value}, ax=Figure().add_subplot()).axis())

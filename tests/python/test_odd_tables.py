@@ -1,5 +1,8 @@
 """On any finite table, each method agrees with NumPy, SciPy or its own definition."""
 
+from unittest.mock import patch
+
+import dask.array
 import numpy as np
 import pytest
 import scipy.linalg
@@ -258,3 +261,17 @@ def test_save_and_load(tmp_path_factory, table, kind):
     path = tmp_path_factory.getbasetemp() / "odd-table.npz"
     fe.save(model.fit(table.given), path)
     assert (fe.load(path).transform(table.given) == model.transform(table.given)).all()
+
+
+@given(tables(2), st.integers(1, 30), st.booleans())
+def test_pca_of_a_dask_array(table, chunk, by_products):
+    X = (table.values * table.unit).astype(table.dtype)
+    with (
+        dask.config.set(scheduler="synchronous"),
+        patch("fastembed._dask._pca.MOST_MOMENT_COLUMNS", 0 if by_products else 99),
+    ):
+        model = fe.PCA(1).fit(dask.array.from_array(X, (max(chunk, len(X) // 4), -1)))
+    Z = table.values - table.values.mean(0)
+    rounding = np.square(table.tolerance(1e-6, 1e-14) * table.values).sum()
+    error = table.tolerance() * np.square(Z).sum() + rounding
+    assert_top_scores(over_unit(model.transform(X), table), Z @ Z.T, error)

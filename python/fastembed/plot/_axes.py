@@ -28,12 +28,22 @@ def axes_or_new(ax: Axes | None, dimensions: int = 2) -> Axes:
     return figure.add_subplot(projection="3d" if dimensions == 3 else None)
 
 
+def require_drawable(values: Array, what: str) -> None:
+    largest = 1e150  # Matplotlib overflows on its way to the limits of the axes.
+    if (np.abs(values) > largest).any():
+        raise ValueError(
+            f"{what} has values above {largest:g}. Divide it by a constant to draw it."
+        )
+
+
 def printable(name: object) -> str:
     """Control characters have no glyph, and would make an SVG invalid."""
     return re.sub(r"[\x00-\x09\x0b-\x1f]", " ", str(name))
 
 
 def names_for(names: Data, points: int) -> list[str]:
+    if names is not None and np.ndim(np.asarray(names, object)) == 0:
+        raise ValueError(f"names needs one name for each point, not {names!r}.")
     if names is not None and not len(names) == points <= MOST_NAMES:
         raise ValueError(
             f"There are {len(names)} names for {points} points. "

@@ -7,12 +7,12 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
-from .._arrays import Array, Data, is_sparse
+from .._arrays import Array, Data, as_rows, is_sparse
 from .._distances import pairwise_distances
 from .._measures import Given, MetricLike, columns_at, count_points, fit_metric, measure_for
 from .._parameters import whole_number
 from .._running import running
-from ._axes import axes_or_new, names_for, write_names
+from ._axes import axes_or_new, names_for, require_drawable, write_names
 from ._embedding import embedding, finite_points
 
 # Their 125,000 pairs already fill the picture.
@@ -109,6 +109,7 @@ def shepard(X: Data, Y: Data, *, metric: MetricLike = "euclidean", ax: Axes | No
             square = measure.among(rows[chosen], context).to_matrix(True, context)
     pairs = np.triu_indices(len(chosen), 1)
     given, mapped = square[pairs], pairwise_distances(points[chosen])[pairs]
+    require_drawable(given, "The data")
 
     ax = axes_or_new(ax)
     size = np.clip(8000 / max(len(given), 1), 0.5, 16)
@@ -146,8 +147,9 @@ def loss(history: Data, *, ax: Axes | None = None) -> Axes:
                 "cost) pairs with a callback."
             )
         history, name = history.stress_history_, history._criterion[0]
-    values: Array = np.asarray(history, np.float64)
-    if values.size == 0 or values.shape[1:] not in ((), (2,)) or values.ndim == 0:
+    values = np.asarray(as_rows(history, "history", sparse=False, condensed=True), np.float64)
+    require_drawable(values, "The history")
+    if values.shape[1:] not in ((), (2,)):
         raise ValueError(f"Expected losses or (step, loss) pairs, but got shape {values.shape}.")
     steps, losses = values.T if values.ndim == 2 else (np.arange(len(values)), values)
     ax = axes_or_new(ax)

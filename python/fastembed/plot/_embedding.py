@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._arrays import Array, Data, as_rows
-from ._axes import LITERAL, axes_or_new, names_for, write_names
+from .._parameters import number
+from ._axes import LITERAL, axes_or_new, names_for, require_drawable, write_names
 from ._colors import coloring_of
 
 # Beyond this, markers are slow and hide one another, so points are averaged into pixels.
@@ -44,7 +45,7 @@ def embedding(
     1.0
     """
     points = finite_points(getattr(Y, "embedding_", Y))
-    n = len(points)
+    n, size = len(points), None if size is None else number("size", size, 0)
     coloring = coloring_of(color, n)
     names = names_for(names, n)
     ax = axes_or_new(ax, points.shape[1])
@@ -80,6 +81,7 @@ def finite_points(Y: Data) -> Array:
     if not np.isfinite(points).all():
         row = np.argwhere(~np.isfinite(points))[0, 0]
         raise ValueError(f"Row {row} of the map is not finite, so it cannot be drawn.")
+    require_drawable(points, "The map")
     return points
 
 
