@@ -1,10 +1,13 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ["MPLBACKEND"] = "agg"
 
 # The same few examples on every run. `--hypothesis-profile=search` looks for new ones.
 settings.register_profile(
@@ -39,6 +42,13 @@ def reference():
     if not (folder / "expected.json").exists():
         pytest.skip("R's results are absent; FASTEMBED_REFERENCE_DIR names their folder")
     return Reference(folder)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -29,13 +30,19 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if code_of(page, "python").strip()], ids=lambda page: page.name
 )
 def test_python_blocks_run(page, folder):
-    (folder / "page.py").write_text(code_of(page, "python"), "utf-8")
+    code = code_of(page, "python")
+    (folder / "page.py").write_text(code, "utf-8")
+    # A new interpreter takes seconds, so only pages that change global settings get one.
+    if not re.search("dask|scanpy", code):
+        runpy.run_path("page.py", run_name="__main__")
+        return
     # Compiling scanpy's Numba functions takes a minute, and running them plainly a few seconds.
-    environment = os.environ | {"MPLBACKEND": "agg", "NUMBA_DISABLE_JIT": "1"}
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
     run = subprocess.run([sys.executable, "page.py"], env=environment, capture_output=True)
     assert run.returncode == 0, run.stderr.decode(errors="replace")
 

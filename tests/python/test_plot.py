@@ -17,13 +17,6 @@ from helpers import DISTANCES, STRETCHED, assert_close, gaussian
 X = STRETCHED[:60]
 
 
-@pytest.fixture(autouse=True)
-def no_windows():
-    matplotlib.use("agg")
-    yield
-    plt.close("all")
-
-
 def legend_of(ax):
     legend = ax.get_legend()
     pairs = zip(legend.get_texts(), legend.legend_handles, strict=True)

@@ -30,7 +30,7 @@ def axes_or_new(ax: Axes | None, dimensions: int = 2) -> Axes:
 
 def require_drawable(values: Array, what: str) -> None:
     largest = 1e150  # Matplotlib overflows on its way to the limits of the axes.
-    if (np.abs(values) > largest).any():
+    if float(np.nanmax(np.abs(values), initial=0)) > largest:
         raise ValueError(
             f"{what} has values above {largest:g}. Divide it by a constant to draw it."
         )
