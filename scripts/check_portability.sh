@@ -125,7 +125,9 @@ check_oldest() {
   enter_venv 3.10
   uv pip install --resolution lowest-direct -r "$root/pyproject.toml" --extra test
   uv pip install -q --no-deps "$root" -C cmake.define.FASTEMBED_ISAS=baseline
-  python_tests "$root"
+  # Newer pyparsing warns about Matplotlib 3.7, and pytest about scikit-learn 1.6's list of checks.
+  uv pip install -q pyparsing==3.2.3
+  python_tests "$root" -W ignore::pytest.PytestRemovedIn10Warning
 }
 
 for check in "$@"; do
