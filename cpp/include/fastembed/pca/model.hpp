@@ -32,11 +32,15 @@ inline Vector<double> model_deviations(const PcaModel& model) {
 
 }  // namespace detail
 
-/// The scores of X, a Strided or a SparseView. Whitened scores have unit variance.
-template <template <class> class Data, class T>
-Matrix<T> transform(const PcaModel& model, const Data<T>& X, bool whiten = false,
+/// The scores of X, an Eigen matrix or a SparseView. Whitened scores have unit variance.
+template <class Data, class T = typename Data::Cell>
+Matrix<T> transform(const PcaModel& model, const Data& X, bool whiten = false,
                     const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
+  if (model.components.rows() == 0) {
+    require_finite(X, "X", context);
+    return Matrix<T>(X.rows, 0);
+  }
   Matrix<double> axes = model.components.transpose();
   // The factors carry the data's units, so that the axes stay in the range of T.
   const double unit = whiten && model.deviations[0] > 0 ? model.deviations[0] : 1;
@@ -85,13 +89,14 @@ inline Matrix<double> covariance(const PcaModel& model, bool inverse = false,
 }
 
 /// The log density of each row under the model. Directions without variance are left out.
-template <template <class> class Data, class T>
-Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
+template <class Data, class T = typename Data::Cell>
+Vector<double> log_likelihood(const PcaModel& model, const Data& X,
                               const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
   require_finite(X, "X", context);
   const Vector<double> deviations = detail::model_deviations(model);
-  const double noise = model.noise_deviation, unit = deviations[0] > 0 ? deviations[0] : 1;
+  const double noise = model.noise_deviation, widest = deviations.size() ? deviations[0] : noise;
+  const double unit = widest > 0 ? widest : 1;
   const Vector<double> factor = (unit * model.scale).cwiseInverse();
   const Matrix<double> scores =
       center<double>(X, {model.mean, factor, {}}, context).times(model.components.transpose());
@@ -122,9 +127,30 @@ Vector<double> log_likelihood(const PcaModel& model, const Data<T>& X,
       const double across = std::max(0.0, length - scores.row(i).squaredNorm());
       result[i] = -0.5 * (constant + scores.row(i).cwiseAbs2().dot(along) +
                           (noise > 0 ? across * square(unit / noise) : 0));
+      require(!std::isnan(result[i]), "Row ", i, " is too far from the mean. Check its units.");
     }
   });
   return result;
+}
+
+// The same for Eigen matrices.
+
+template <class Derived>
+auto transform(const PcaModel& model, const Eigen::MatrixBase<Derived>& X, bool whiten = false,
+               const Context& context = Context()) {
+  return transform(model, Strided(X), whiten, context);
+}
+
+template <class Derived>
+auto inverse_transform(const PcaModel& model, const Eigen::MatrixBase<Derived>& scores,
+                       bool whiten = false, const Context& context = Context()) {
+  return inverse_transform(model, Strided(scores), whiten, context);
+}
+
+template <class Derived>
+Vector<double> log_likelihood(const PcaModel& model, const Eigen::MatrixBase<Derived>& X,
+                              const Context& context = Context()) {
+  return log_likelihood(model, Strided(X), context);
 }
 
 }  // namespace fastembed
