@@ -11,6 +11,7 @@ option(FASTEMBED_PYTHON "Build the Python modules" ${building_wheel})
 option(FASTEMBED_TESTS "Build the C++ tests" OFF)
 option(FASTEMBED_INSTALL "Install the headers, Eigen and the CMake package" ${PROJECT_IS_TOP_LEVEL})
 option(FASTEMBED_WERROR "Treat warnings in our own targets as errors" OFF)
+option(FASTEMBED_UNITY "Compile each of our targets as one file: faster from cold, slower to change" ON)
 
 add_library(fastembed INTERFACE)
 add_library(fastembed::fastembed ALIAS fastembed)

@@ -8,16 +8,15 @@ int main() {
   fe::Random random(0);
   const fe::Matrix<double> plane = random.normal_matrix<double>(2, 20);
   const fe::Matrix<double> X = random.normal_matrix<double>(500, 2) * plane;
-  const fe::Strided<double> rows(X);
 
   fe::PcaOptions options;
   options.n_components = 2;
-  const fe::PcaModel model = fe::pca(rows, options).model;
-  const fe::Matrix<double> scores = fe::transform(model, rows);
-  const fe::Matrix<double> restored = fe::inverse_transform<double>(model, scores);
+  const fe::PcaModel model = fe::pca(X, options).model;
+  const fe::Matrix<double> scores = fe::transform(model, X);
+  const fe::Matrix<double> restored = fe::inverse_transform(model, scores);
 
-  const fe::Moments moments = fe::merge(fe::moments_of(rows.middle_rows(0, 200)),
-                                        fe::moments_of(rows.middle_rows(200, 300)));
+  const fe::Moments moments =
+      fe::merge(fe::moments_of(X.topRows(200)), fe::moments_of(X.bottomRows(300)));
   const fe::PcaModel batched = fe::pca(moments, options);
 
   std::cout << "Explained shares: " << model.explained_ratio.transpose() << '\n';

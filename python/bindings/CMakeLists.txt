@@ -14,7 +14,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_OSX_ARCHITECTURES
   endif()
 endif()
 set(FASTEMBED_ISAS "${all_isas}" CACHE STRING "Instruction sets to build a module for")
-option(FASTEMBED_UNITY "Compile each module as one file: faster from cold, slower to change" ON)
 
 include(CheckCXXSourceCompiles)
 if(OpenMP_CXX_FOUND)

@@ -2,4 +2,9 @@ set(FASTEMBED_TEST_ISA baseline CACHE STRING "The instruction set of the C++ tes
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(fastembed_tests ${sources})
 fastembed_configure(fastembed_tests ${FASTEMBED_TEST_ISA})
+set_target_properties(fastembed_tests PROPERTIES UNITY_BUILD ${FASTEMBED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+if(MINGW)
+  # Eigen's templates make more sections than a plain Windows object file can hold.
+  target_compile_options(fastembed_tests PRIVATE -Wa,-mbig-obj)
+endif()
 add_test(NAME fastembed_tests COMMAND fastembed_tests)
