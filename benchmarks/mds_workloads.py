@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import pdist, squareform
 
 from datasets import Store
-from workload import OURS, THREADS, Job, Workload
+from workload import LANDMARKS, OURS, THREADS, Job, Workload
 
 # The large maps are scored on this many rows.
 SAMPLE = 5_000
@@ -49,6 +49,10 @@ def score_sample(rows: str, store: Store, _: str, embedding: np.ndarray) -> dict
     return {"Stress-1": stress1(pdist(embedding[chosen]), pdist(store[rows][chosen]))}
 
 
+def score_all_pairs(store: Store, name: str, embedding: np.ndarray) -> dict[str, float]:
+    return {"Stress": float(((pdist(embedding) - pdist(store[name])) ** 2).sum())}
+
+
 def beside_scikit_learn(**options: Any) -> dict[str, Any]:
     return {
         OURS: partial(ours, metric="precomputed", **options),
@@ -59,6 +63,11 @@ def beside_scikit_learn(**options: Any) -> dict[str, Any]:
 WORKLOADS = {
     "mds": Workload("distances-3k", beside_scikit_learn(), score_ratio),
     "nmds": Workload("distances-1k", beside_scikit_learn(metric_mds=False), score_ordinal),
+    "mds-landmarks": Workload(
+        "fashion-5k",
+        {OURS: ours} | {f"{OURS} {count}": partial(ours, n_landmarks=count) for count in LANDMARKS},
+        score_all_pairs,
+    ),
     "mds-20k": Workload(
         "condensed-20k",
         {OURS: partial(ours, metric="precomputed")},

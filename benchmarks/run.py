@@ -25,25 +25,28 @@ REPEAT_SECONDS = 4
 MOST_REPEATS = 5
 
 
-def peak_megabytes() -> float:
+def megabytes(field: str) -> float:
+    """The resident memory now (VmRSS) or at its peak (VmHWM)."""
     # ru_maxrss would include the peak of the parent process.
     status = Path("/proc/self/status")
     if not status.exists():
         return float("nan")
-    return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return int(status.read_text().partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
 
 def measure(store: Store, name: str, library: str) -> None:
     """Time one library. This has a process to itself, so memory and thread pools are its own."""
     workload = WORKLOADS[name]
     job = workload.libraries[library](store[workload.data])
+    before = megabytes("VmRSS")
     runs: list[dict[str, Any]] = []
     while len(runs) < MOST_REPEATS and sum(run["seconds"] for run in runs) < REPEAT_SECONDS:
         start = time.perf_counter()
         output = job.call()
         seconds = time.perf_counter() - start
-        runs.append({"seconds": seconds, "stages": job.stages(), "peak": peak_megabytes()})
-    best = min(runs, key=lambda run: run["seconds"]) | {"peak": runs[0]["peak"]}
+        runs.append({"seconds": seconds, "stages": job.stages(), "peak": megabytes("VmHWM")})
+    memory = {"peak": runs[0]["peak"], "added": runs[0]["peak"] - before}
+    best = min(runs, key=lambda run: run["seconds"]) | memory
     np.save(store.cache / "output.npy", np.asarray(output))
     (store.cache / "timing.json").write_text(json.dumps(best))
 
@@ -72,7 +75,7 @@ def result_of(store: Store, name: str, library: str, args: argparse.Namespace) -
 
 def print_table(name: str, results: dict[str, dict[str, Any]]) -> None:
     scores = list(dict.fromkeys(key for result in results.values() for key in result["scores"]))
-    header = [name, "Seconds", "Ratio", "Peak MB", *scores, "Stages (s)"]
+    header = [name, "Seconds", "Ratio", "Peak MB", "Added MB", *scores, "Stages (s)"]
     rows = [header, ["---"] * len(header)]
     first = next(iter(results.values()), {})
     for library, result in results.items():
@@ -82,7 +85,7 @@ def print_table(name: str, results: dict[str, dict[str, Any]]) -> None:
                 + (" (earlier run)" if "earlier" in result else ""),
                 f"{result['seconds']:.3g}",
                 f"{result['seconds'] / first['seconds']:.1f}",
-                f"{result['peak']:.0f}",
+                *(f"{result.get(key, np.nan):.0f}" for key in ("peak", "added")),
                 *(f"{result['scores'].get(key, np.nan):.5g}" for key in scores),
                 ", ".join(f"{stage} {seconds:.2g}" for stage, seconds in result["stages"].items()),
             ]

@@ -10,7 +10,7 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from datasets import Store
-from workload import OURS, Job, Workload
+from workload import LANDMARKS, OURS, Job, Workload
 
 
 def fit_transform(path: str, *arguments: Any, **options: Any) -> Callable[[Any], Job]:
@@ -90,8 +90,8 @@ def landmark_error(
     return {"error": float(np.sqrt(procrustes(exact, scores)[2]))}
 
 
-def memory_only(store: Store, name: str, _: np.ndarray) -> dict[str, float]:
-    return {"input MB": store[name].nbytes / 1e6}
+def no_score(*_: Any) -> dict[str, float]:
+    return {}
 
 
 def pca_workload(data: str, **peers: Callable[[Any], Job]) -> Workload:
@@ -105,7 +105,6 @@ OUR_KERNEL_PCA = partial(fit_transform, "fastembed.KernelPCA", 10, **RBF)
 SCIKIT_KERNEL_PCA = partial(fit_transform, "sklearn.decomposition.KernelPCA", 10, **RBF)
 OUR_PCOA = partial(fit_transform, "fastembed.ClassicalMDS", metric="precomputed")
 SCIKIT_PCOA = fit_transform("sklearn.manifold.ClassicalMDS", metric="precomputed")
-LANDMARKS = (100, 300, 1000)
 
 WORKLOADS = {
     "pca-tall": pca_workload(
@@ -137,7 +136,7 @@ WORKLOADS = {
     "pcoa-corrected": Workload(
         "braycurtis-5k",
         {f"{OURS} {name}": OUR_PCOA(correction=name) for name in ("lingoes", "cailliez")},
-        memory_only,
+        no_score,
     ),
     "landmark-mds": Workload(
         "braycurtis-5k",
@@ -155,6 +154,6 @@ WORKLOADS = {
             f"{OURS} ClassicalMDS": fit_transform("fastembed.ClassicalMDS", n_landmarks=1000),
             f"{OURS} KernelPCA": OUR_KERNEL_PCA(n_landmarks=1000),
         },
-        memory_only,
+        no_score,
     ),
 }

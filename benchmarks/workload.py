@@ -12,6 +12,7 @@ THREADS = 2
 OURS = "fastembed"
 #: Of Fashion-MNIST, when the rest are placed by `transform`.
 FITTED_ROWS = 60_000
+LANDMARKS = (100, 300, 1000)
 
 
 @dataclass

@@ -1,0 +1,57 @@
+"""Draw the docs' chart from the last benchmark run, and the README's map."""
+
+import argparse
+import json
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from datasets import DEBIAN_FOLDERS, Store
+from run import WORKLOADS
+from workload import OURS
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+CHARTED = "fashion fashion-10k wordnet digits pca-tall pca-wide pca-sparse kernel-pca pcoa"
+CHARTED += " braycurtis mds nmds"
+GARMENTS = "T-shirt,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot".split(",")
+
+
+def draw_speedups(cache: Path) -> None:
+    ratios, labels = {}, []
+    for name in CHARTED.split():
+        records = {lib: cache / f"{name}.{lib}.json" for lib in WORKLOADS[name].libraries}
+        seconds = {
+            library: json.loads(record.read_text())["seconds"]
+            for library, record in records.items()
+            if record.exists()
+        }
+        ours = seconds.pop(OURS)
+        peer = min(seconds, key=seconds.__getitem__)
+        ratios[name] = seconds[peer] / ours
+        labels.append(f"{ratios[name]:.3g}×  {peer}")
+    _, ax = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
+    bars = ax.barh(list(ratios), np.array(list(ratios.values())) - 1, left=1)
+    ax.bar_label(bars, labels, padding=4)
+    ax.set(xscale="log", xlim=(1, 500), xlabel="Times as fast as the fastest peer")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.invert_yaxis()
+    ax.spines[["top", "right"]].set_visible(False)
+    plt.savefig(IMAGES / "speedups.png", dpi=100)
+
+
+def draw_fashion(store: Store) -> None:
+    from fastembed import TSNE, plot
+
+    _, ax = plt.subplots(figsize=(7.5, 6), layout="constrained")
+    plot.embedding(TSNE().fit(store["fashion"]), np.take(GARMENTS, store["labels"]), ax=ax)
+    ax.set_axis_off()
+    plt.savefig(IMAGES / "fashion.png", dpi=100)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cache", type=Path, default=Path(__file__).parent / "cache")
+    cache = parser.parse_args().cache
+    draw_fashion(Store(list(DEBIAN_FOLDERS), cache))
+    draw_speedups(cache)
