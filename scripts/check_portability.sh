@@ -60,7 +60,11 @@ check_clang() { flags=-stdlib=libc++ cpp_tests -DCMAKE_CXX_COMPILER=clang++ -DFA
 
 check_no_openmp() { cpp_tests -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON; }
 
-check_eigen5() { cpp_tests -DEigen3_DIR="$WORK/conda/share/eigen3/cmake" -DFASTEMBED_TEST_ISA=avx2; }
+# GCC takes the registers of Eigen 5's own inner product for uninitialised.
+check_eigen5() {
+  flags=-Wno-maybe-uninitialized cpp_tests -DEigen3_DIR="$WORK/conda/share/eigen3/cmake" \
+    -DFASTEMBED_TEST_ISA=avx2
+}
 
 check_aarch64() {
   cpp_tests -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
