@@ -10,9 +10,13 @@
 
 namespace fastembed {
 
-/// The value above which edges hold about `mass` of P, judged from a sample of rows.
+/// The value above which edges hold about `mass` of P or more, judged from a sample of rows.
 inline float threshold_for_mass(const Affinities& P, double mass) {
-  if (mass >= 1) return 0;
+  // Short rows are cheap, and pruning them would break the graph into pieces.
+  constexpr double kLongRow = 100;
+  const double degree = std::accumulate(P.lengths.begin(), P.lengths.end(), 0.0) / double(P.size());
+  const double spare = (1 - mass) * square(std::min(1.0, degree / kLongRow));
+  if (!(spare > 0)) return 0;
   // The top bits of a positive float are a logarithmic histogram bin.
   constexpr int kShift = 19;
   std::vector<double> histogram(1 << (31 - kShift), 0);
@@ -26,7 +30,7 @@ inline float threshold_for_mass(const Affinities& P, double mass) {
   }
   std::uint32_t bin = 0;
   double dropped = 0;
-  while (bin + 1 < histogram.size() && (dropped += histogram[bin]) < (1 - mass) * total) ++bin;
+  while (bin + 1 < histogram.size() && (dropped += histogram[bin]) < spare * total) ++bin;
   const std::uint32_t bits = bin << kShift;
   float threshold;
   std::memcpy(&threshold, &bits, sizeof threshold);

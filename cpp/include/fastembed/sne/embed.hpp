@@ -196,9 +196,8 @@ class Embedder {
   void run(Objective&& objective) {
     Layout y(options_.n_components, n_), gradient(y.rows(), n_);
     for (Index i = 0; i < n_; ++i) y.col(i) = start_.row(order_[i]).transpose().cast<float>();
-    // A Gaussian's pull grows without bound, so its steps are kept within its width.
-    Optimizer optimizer(y.rows(), n_, float(1 + 4 * similarity_.heaviness()));
     const Schedule schedule(n_, similarity_, options_);
+    Optimizer optimizer(y.rows(), n_, schedule.longest_step());
     for (int& done = result_.iterations; done < schedule.length();) {
       const Step step = schedule[done++];
       objective.gradient(y, step, gradient);

@@ -67,16 +67,22 @@ class Schedule {
     // tail the attraction grows with distance. It then takes more and gentler steps, and light
     // edges, which are long, must stay.
     const double heavy = similarity.heaviness();
+    // Its tight groups are stiff as well, and only come to rest if the gains stop growing back.
+    const double cooled = std::pow(0.1, 1 - heavy);
     const auto blend = [=](double sne, double tsne) { return heavy * tsne + (1 - heavy) * sne; };
     phases_.push_back({blend(300, 125), late, late, blend(1, 2), blend(0.9, 0.95), blend(1, 0.85),
-                       blend(0.6, 0.75)});
-    phases_.push_back({blend(60, 35), late, late, 1, 0.8, blend(1, 0.98), blend(0.5, 0.42)});
+                       blend(0.6, 0.75), 1, cooled});
+    phases_.push_back({blend(60, 35), late, late, 1, 0.8, blend(1, 0.98), blend(0.5, 0.42), cooled,
+                       std::pow(0.003, 1 - heavy)});
+    // A step stays within a Gaussian's width, or within a small part of a t-SNE map.
+    longest_step_ = float(blend(1, std::clamp(std::sqrt(n_) / 20, 2.0, 5.0)));
     for (const Phase& phase : phases_) planned_ += phase.steps;
     // Steps cost next to nothing on few points, so those get more.
     length_ = options.max_iter.value_or(int(planned_ * std::clamp(4000 / n_, 1.0, 3.0)));
   }
 
   int length() const { return length_; }
+  float longest_step() const { return longest_step_; }
 
   Step operator[](int step) const {
     double done = 0;
@@ -86,21 +92,25 @@ class Schedule {
       last = int((done += phase->steps) * length_ / planned_);
       if (step < last || phase == &phases_.back()) break;
     }
-    const double exaggeration =
-        phase->from * std::pow(phase->to / phase->from, (step - first + 0.5) / (last - first));
+    const auto glide = [progress = (step - first + 0.5) / (last - first)](double from, double to) {
+      return from * std::pow(to / from, progress);
+    };
+    const double exaggeration = glide(phase->from, phase->to);
     // Attraction alone is stable up to a rate near n / exaggeration (Linderman and Steinerberger
     // 2019).
     const double suited = phase->boldness * n_ / std::max(1.0, exaggeration),
                  rate = rate_ ? 4 * *rate_ : suited;
-    return {float(exaggeration),    float(rate), float(suited / rate),
-            float(phase->momentum), phase->mass, float(phase->spacing * coarseness_),
-            step == first};
+    return {
+        float(exaggeration),    float(rate), float(suited / rate * glide(phase->warm, phase->cool)),
+        float(phase->momentum), phase->mass, float(phase->spacing * coarseness_),
+        step == first};
   }
 
  private:
   struct Phase {
     double steps, from, to;  // The exaggeration goes from one to the other.
     double boldness, momentum, mass, spacing;
+    double warm = 1, cool = 1;  // So does this factor on the growth of the gains.
   };
 
   double n_;
@@ -108,6 +118,7 @@ class Schedule {
   double coarseness_, planned_ = 0;
   std::vector<Phase> phases_;
   int length_;
+  float longest_step_;
 };
 
 }  // namespace fastembed
