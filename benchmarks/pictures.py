@@ -14,7 +14,18 @@ from workload import OURS
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 CHARTED = "fashion fashion-10k wordnet digits pca-tall pca-wide pca-sparse kernel-pca pcoa"
 CHARTED += " braycurtis mds nmds"
-GARMENTS = ["T-shirt", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag", "Ankle boot"]
+GARMENTS = [
+    "T-shirt",
+    "Trouser",
+    "Pullover",
+    "Dress",
+    "Coat",
+    "Sandal",
+    "Shirt",
+    "Sneaker",
+    "Bag",
+    "Ankle boot",
+]
 
 
 def draw_speedups(cache: Path) -> None:

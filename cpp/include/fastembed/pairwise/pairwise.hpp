@@ -62,7 +62,8 @@ T require_finite_tile(const Span<T>& tile, Index row, Index col) {
               " is ",
               std::isnan(tile(i, j))
                   ? "NaN: they have nothing to compare. Fill in their missing cells, or remove one."
-                  : "infinite. Rescale the data, or choose another metric or kernel.");
+                  : "infinite. Rescale the data, or choose another metric or kernel: Bray-Curtis, "
+                    "for one, cannot take negative values.");
     }
     largest = std::max(largest, in_row);
   }

@@ -56,7 +56,7 @@ void check_cell(T value, T mirror, Index i, Index j, T slack, Expect expect) {
   if (!expect.missing_allowed) require_finite_cell(mirror, "The matrix", j, i);
   require(false, std::setprecision(10), "The matrix must be symmetric, but row ", i, ", column ", j,
           " is ", value, " and row ", j, ", column ", i, " is ", mirror,
-          value == 0 || mirror == 0 ? ". If only one triangle is filled in, use D + D.T."
+          value == 0 || mirror == 0 ? ". If only one triangle is filled in, copy it to the other."
                                     : ". Average the two with (D + D.T) / 2.");
 }
 
