@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 os.environ["MPLBACKEND"] = "agg"
 
@@ -42,6 +43,13 @@ def reference():
     if not (folder / "expected.json").exists():
         pytest.skip("R's results are absent; FASTEMBED_REFERENCE_DIR names their folder")
     return Reference(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def serial_oracles():
+    """The oracles are small, and idle BLAS threads would spin on the cores that the core needs."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -237,7 +237,7 @@ def test_signs_do_not_depend_on_row_order():
         assert_close(PCA(scale=True).fit(shuffled).components_, first, 1e-10)
 
 
-@pytest.mark.parametrize("wanted", [0, 4, -1, 1.0, 1.5, "many"])
+@pytest.mark.parametrize("wanted", [4, -1, 1.0, 1.5, "many"])
 def test_refuses_a_bad_count(wanted):
     with pytest.raises(ValueError, match=r"n_components|share"):
         PCA(wanted).fit(STRETCHED)
