@@ -11,10 +11,8 @@ from datasets import Store
 from workload import FITTED_ROWS, OURS, THREADS, Job, Workload
 
 
-def ours(X: Any, **options: Any) -> Job:
-    from fastembed import TSNE
-
-    model = TSNE(**{"n_jobs": THREADS} | options)
+def ours(X: Any, estimator: str = "TSNE", **options: Any) -> Job:
+    model = getattr(import_module("fastembed"), estimator)(**{"n_jobs": THREADS} | options)
     return Job(partial(model.fit_transform, X), lambda: model.timings_)
 
 
@@ -53,19 +51,6 @@ def scikit_learn(X: Any) -> Job:
 # The scores import scikit-learn, which must stay out of a peer's measured memory.
 def score(name: str, store: Store, data: str, output: np.ndarray) -> dict[str, float]:
     return dict(getattr(import_module("map_scores"), name)(store, data, output))
-
-
-def our_sne(X: Any) -> Job:
-    from fastembed import SNE
-
-    model = SNE(n_jobs=THREADS)
-    return Job(partial(model.fit_transform, X), lambda: model.timings_)
-
-
-def our_sne_map(X: Any, method: str) -> Job:
-    from fastembed import SNE
-
-    return Job(partial(SNE(method=method).fit_transform, X))
 
 
 def our_neighbors(X: Any) -> Job:
@@ -121,11 +106,16 @@ WORKLOADS = {
         slow={"tsne-h2pack"},
     ),
     "fashion-sne": Workload(
-        "fashion", {OURS: ours, f"{OURS} SNE": our_sne}, partial(score, "score_kept")
+        "fashion",
+        {OURS: ours, f"{OURS} SNE": partial(ours, estimator="SNE")},
+        partial(score, "score_kept"),
     ),
     "sne-5k": Workload(
         "fashion-5k",
-        {f"{OURS} {method}": partial(our_sne_map, method=method) for method in ("fft", "exact")},
+        {
+            f"{OURS} {method}": partial(ours, estimator="SNE", method=method)
+            for method in ("fft", "exact")
+        },
         partial(score, "score_sne"),
     ),
     "transform": Workload(

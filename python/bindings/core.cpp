@@ -20,12 +20,10 @@ Context make_context(int threads, Context::Observer observer) {
 
 Csr make_csr(Contiguous<std::int64_t> offsets, Contiguous<PointId> columns, py::array values,
              Index cols) {
-  const std::int64_t *first = offsets.data(), *last = first + offsets.size();
-  require(offsets.size() > 0 && first[0] == 0 && std::is_sorted(first, last) &&
-              last[-1] <= std::min(columns.size(), values.size()) &&
-              std::all_of(columns.data(), columns.data() + last[-1],
-                          [=](PointId j) { return j >= 0 && j < cols; }),
-          "The sparse matrix is damaged: its indices do not fit its shape. Build it again.");
+  const Index rows = offsets.size() - 1;
+  require(rows >= 0 && offsets.data()[rows] <= std::min(columns.size(), values.size()),
+          "The sparse matrix is damaged: its indices do not fit its values. Build it again.");
+  require_valid_indices(SparseView<float>{rows, cols, offsets.data(), columns.data(), nullptr});
   return {std::move(offsets), std::move(columns), std::move(values), cols};
 }
 

@@ -2,7 +2,6 @@
 #include <pybind11/native_enum.h>
 
 #include <fastembed/mds.hpp>
-#include <fastembed/quality/procrustes.hpp>
 #include <fastembed/quality/stress.hpp>
 
 #include "convert.hpp"
@@ -112,24 +111,6 @@ void register_stress_scores(py::module_& m) {
         return std::pair(std::move(found.ends), std::move(found.values));
       },
       "pairs"_a, "map"_a, "criterion"_a, "context"_a);
-
-  m.def(
-      "procrustes",
-      [](const Matrix<double>& target, const Matrix<double>& map, bool scaling, bool reflection,
-         const Context& context) {
-        const Procrustes found =
-            released([&] { return procrustes(target, map, {scaling, reflection}, context); });
-        return std::tuple(found.rotation, found.scale, found.translation, found.disparity);
-      },
-      "target"_a, "map"_a, "scaling"_a, "reflection"_a, "context"_a);
-  m.def(
-      "move_points",
-      [](const Matrix<double>& points, const Matrix<double>& rotation, double scale,
-         const Vector<double>& translation, const Context& context) {
-        return released(
-            [&] { return transform(Procrustes{rotation, scale, translation}, points, context); });
-      },
-      "points"_a, "rotation"_a, "scale"_a, "translation"_a, "context"_a);
 }
 
 }  // namespace

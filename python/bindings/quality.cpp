@@ -33,6 +33,24 @@ void register_quality(py::module_& m) {
                [](const auto&... arguments) { return neighbor_recall(arguments...); });
   define_score(m, "distance_correlation",
                [](const auto&... arguments) { return distance_correlation(arguments...); });
+
+  m.def(
+      "procrustes",
+      [](const Matrix<double>& target, const Matrix<double>& map, bool scaling, bool reflection,
+         const Context& context) {
+        const Procrustes found =
+            released([&] { return procrustes(target, map, {scaling, reflection}, context); });
+        return std::tuple(found.rotation, found.scale, found.translation, found.disparity);
+      },
+      "target"_a, "map"_a, "scaling"_a, "reflection"_a, "context"_a);
+  m.def(
+      "move_points",
+      [](const Matrix<double>& points, const Matrix<double>& rotation, double scale,
+         const Vector<double>& translation, const Context& context) {
+        return released(
+            [&] { return transform(Procrustes{rotation, scale, translation}, points, context); });
+      },
+      "points"_a, "rotation"_a, "scale"_a, "translation"_a, "context"_a);
 }
 
 }  // namespace fastembed::bindings

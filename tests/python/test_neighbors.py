@@ -145,3 +145,17 @@ def test_ties_give_a_uniform_row():
 def test_perplexity_range(perplexity):
     with pytest.raises(ValueError, match="between 1 and 3"):
         calibrate_perplexity([[1, 2, 3]], perplexity)
+
+
+@pytest.mark.parametrize("far", [1e20, 1e30, 9.97e36, 1e150])
+def test_a_huge_value_leaves_the_other_rows_their_neighbors(far):
+    X = np.random.default_rng(0).standard_normal((300, 4))
+    expected = nearest_neighbors(X, 5)[0]
+    assert (nearest_neighbors(np.vstack([X, [0, far, 0, 0]]), 5)[0][:300] == expected).all()
+
+
+def test_a_value_that_float32_cannot_square_beside_the_rest_is_named():
+    X = np.random.default_rng(0).standard_normal((300, 4), "f4")
+    X[17, 2] = 9.97e36
+    with pytest.raises(ValueError, match="row 17, column 2"):
+        nearest_neighbors(X, 5)

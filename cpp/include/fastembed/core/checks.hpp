@@ -62,7 +62,20 @@ T require_finite(Strided<T> X, const char* name, const Context& context) {
 }
 
 template <class T>
+void require_valid_indices(const SparseView<T>& X) {
+  require(X.offsets[0] == 0 && std::is_sorted(X.offsets, X.offsets + X.rows + 1) &&
+              std::all_of(X.columns, X.columns + X.offsets[X.rows],
+                          [&](PointId j) { return j >= 0 && j < X.cols; }),
+          "The sparse matrix is damaged: its indices, which count from 0, do not fit its shape. "
+          "Build it again.");
+}
+
+template <class T>
+void require_valid_indices(const Strided<T>&) {}
+
+template <class T>
 T require_finite(const SparseView<T>& X, const char* name, const Context&) {
+  require_valid_indices(X);
   const T largest = largest_magnitude(X.values, X.offsets[X.rows]);
   for (Index i = 0; i < X.rows && !std::isfinite(largest); ++i) {
     for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e) {

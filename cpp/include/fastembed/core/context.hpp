@@ -14,7 +14,7 @@ namespace fastembed {
 class Context {
  public:
   /// Receives the current stage and its finished share, about 20 times a second, on the thread
-  /// that made the Context. An exception thrown here cancels the computation and propagates.
+  /// that called the method. An exception thrown here cancels the computation and propagates.
   using Observer = std::function<void(const std::string& stage, double share)>;
   using Timings = std::vector<std::pair<std::string, double>>;
 
@@ -28,6 +28,7 @@ class Context {
   const Timings& timings() const { return timings_; }
 
   void begin_stage(std::string name) const {
+    if (stage_.empty()) owner_ = std::this_thread::get_id();
     end_stage();
     stage_ = std::move(name);
     stage_start_ = Clock::now();
@@ -61,8 +62,8 @@ class Context {
 
   int threads_;
   Observer observer_;
-  std::thread::id owner_ = std::this_thread::get_id();
   // Mutable, so that a temporary Context can be passed.
+  mutable std::thread::id owner_ = std::this_thread::get_id();
   mutable std::string stage_;
   mutable double share_ = 0;
   mutable Clock::time_point stage_start_, last_poll_ = Clock::now();

@@ -61,11 +61,4 @@ class Random {
   std::uint64_t state_;
 };
 
-template <class T>
-Matrix<T> take_rows(const View<T>& X, const std::vector<Index>& rows) {
-  Matrix<T> taken(Index(rows.size()), X.cols());
-  for (Index i = 0; i < taken.rows(); ++i) taken.row(i) = X.row(rows[i]);
-  return taken;
-}
-
 }  // namespace fastembed

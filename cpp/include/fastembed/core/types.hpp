@@ -6,6 +6,12 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <vector>
+
+#if defined(__FAST_MATH__) || defined(_M_FP_FAST) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "fastembed relies on exact rounding and on NaN. Compile it without fast math."
+#endif
 
 #if !EIGEN_VERSION_AT_LEAST(3, 4, 0)
 #error "fastembed needs Eigen 3.4 or later."
@@ -94,6 +100,13 @@ T unit_scale(double magnitude, int exponent = 0) {
   constexpr int kLimit = std::numeric_limits<T>::max_exponent - 2;
   const int found = std::clamp(std::ilogb(magnitude), -2 * kLimit, 2 * kLimit);
   return std::ldexp(T(1), std::clamp(exponent - found, -kLimit, kLimit));
+}
+
+template <class T>
+Matrix<T> take_rows(const View<T>& X, const std::vector<Index>& rows) {
+  Matrix<T> taken(Index(rows.size()), X.cols());
+  for (Index i = 0; i < taken.rows(); ++i) taken.row(i) = X.row(rows[i]);
+  return taken;
 }
 
 }  // namespace fastembed

@@ -1,6 +1,7 @@
 // Points stored cell by cell, ready to be compared with queries by matrix products.
 #pragma once
 
+#include "../core/groups.hpp"
 #include "cells.hpp"
 
 namespace fastembed {

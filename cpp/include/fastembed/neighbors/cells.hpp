@@ -137,19 +137,4 @@ class Cells {
   Matrix<float> centroids_;
 };
 
-/// Items listed group by group, each group in ascending order.
-struct Groups {
-  std::vector<Index> offsets;
-  std::vector<PointId> items;
-
-  Groups() = default;
-  Groups(const std::vector<PointId>& group_of, Index count)
-      : offsets(count + 1, 0), items(group_of.size()) {
-    for (const PointId group : group_of) ++offsets[group + 1];
-    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    std::vector<Index> next(offsets);
-    for (std::size_t i = 0; i < group_of.size(); ++i) items[next[group_of[i]]++] = PointId(i);
-  }
-};
-
 }  // namespace fastembed

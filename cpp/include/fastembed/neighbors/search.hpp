@@ -40,6 +40,13 @@ inline SearchOptions as_euclidean(const SearchOptions& options) {
   return {{}, options.recall, options.seed};
 }
 
+/// An index works in float, so it cannot hold rows whose sizes differ beyond float's range.
+template <class T>
+bool suits_index(const View<T>& X, T largest, Metric metric) {
+  return metric.angular() ||
+         (can_index(metric) && squares_resolve<float, T>(X, largest, SketchSearch<T>::kExponent));
+}
+
 inline void check(const SearchOptions& options) {
   require(options.recall > 0 && options.recall <= 1, "recall must be above 0 and at most 1.");
 }
@@ -54,7 +61,7 @@ Neighbors<T> nearest_neighbors(const View<T>& X, Index k, const SearchOptions& o
   require_neighbor_count(k, X.rows() - 1);
   require(X.cols() > 0, "X needs at least one column.");
   const T largest = require_finite<T>(X, "X", context);
-  if (!can_index(options.metric))
+  if (!detail::suits_index(X, largest, options.metric))
     return nearest_columns(MetricDistances<T>(X, X, options.metric, context), k, true, context);
   if (options.metric.angular()) {
     return detail::to_angular(nearest_neighbors<T>(unit_rows(X, options.metric, context), k,
@@ -75,13 +82,13 @@ Neighbors<T> nearest_neighbors(const View<T>& X, const View<T>& queries, Index k
                                const Context& context = Context()) {
   detail::check(options);
   require_neighbor_count(k, X.rows());
-  const T overall = require_comparable<T>(queries, X, context);
+  const T overall = require_comparable<T>(queries, X, context, "the data to search");
   if (options.metric.angular()) {
     return detail::to_angular(nearest_neighbors<T>(unit_rows(X, options.metric, context),
                                                    unit_rows(queries, options.metric, context), k,
                                                    detail::as_euclidean(options), context));
   }
-  if (!can_index(options.metric))
+  if (!detail::suits_index(X, overall, options.metric))
     return nearest_columns(MetricDistances<T>(queries, X, options.metric, context), k, false,
                            context);
   // The index's scale is a power of two, so letting far queries set it changes no other result.

@@ -14,6 +14,8 @@ template <class T>
 class SketchSearch {
  public:
   static constexpr Index kWidth = 128;
+  /// Rows are scaled to this power of two, so that products of their squares still fit a float.
+  static constexpr int kExponent = 20;
 
   /// Whether a sketch would save more than it costs.
   static bool suits(Index rows, Index cols, Index k) {
@@ -22,7 +24,7 @@ class SketchSearch {
 
   SketchSearch(const View<T>& X, T largest, Index k, std::uint64_t seed, const Context& context)
       : X_(X),
-        scale_(unit_scale<T>(largest, 20)),
+        scale_(unit_scale<T>(largest, kExponent)),
         k_(k),
         context_(context),
         search_(index_sketches(sketch_rows(X, scale_, kWidth, seed, context), seed, context)),

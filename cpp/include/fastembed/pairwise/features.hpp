@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "../core/held.hpp"
 #include "reduce_features.hpp"
 
 namespace fastembed {
@@ -48,11 +49,11 @@ inline FeatureRule gower_rule(const View<double>& X, std::vector<Feature> featur
 /// From the rows of X, to which it refers, to those of Y, which it copies.
 class FeatureDistances final : public Pairwise<double> {
  public:
-  FeatureDistances(const View<double>& X, const View<double>& Y, FeatureRule rule)
-      : Pairwise<double>(X.rows(), Y.rows()),
+  FeatureDistances(const Held<double>& X, const View<double>& Y, FeatureRule rule)
+      : Pairwise<double>(X.rows, Y.rows()),
         X_(X),
         rule_(std::move(rule)),
-        own_rows_(X.data() == Y.data()) {
+        own_rows_(X.data == Y.data()) {
     check_rule();
     check_cells(X, "X");
     check_cells(Y, "Y");
@@ -149,11 +150,11 @@ class FeatureDistances final : public Pairwise<double> {
     require(total > 0, "Every weight is zero. Give some column a positive weight.");
   }
 
-  void check_cells(const View<double>& cells, const char* name) const {
-    require(cells.cols() == Index(rule_.features.size()), name, " has ", cells.cols(),
+  void check_cells(Strided<double> cells, const char* name) const {
+    require(cells.cols == Index(rule_.features.size()), name, " has ", cells.cols,
             " columns, but there are ", rule_.features.size(), " features.");
-    for (Index i = 0; i < cells.rows(); ++i) {
-      for (Index k = 0; k < cells.cols(); ++k) {
+    for (Index i = 0; i < cells.rows; ++i) {
+      for (Index k = 0; k < cells.cols; ++k) {
         const double x = cells(i, k);
         const Feature& feature = rule_.features[k];
         if (std::isnan(x) && rule_.average) continue;
@@ -168,7 +169,7 @@ class FeatureDistances final : public Pairwise<double> {
     }
   }
 
-  Strided<double> X_;
+  Held<double> X_;
   FeatureRule rule_;
   bool own_rows_;
   Matrix<double> columns_;

@@ -55,10 +55,10 @@ struct Kernel {
 template <class T>
 class KernelValues final : public Pairwise<T> {
  public:
-  KernelValues(const View<T>& X, const View<T>& Y, Kernel kernel = {},
+  KernelValues(const Held<T>& X, const View<T>& Y, Kernel kernel = {},
                const Context& context = Context())
-      : Pairwise<T>(X.rows(), Y.rows()),
-        X_(X),
+      : Pairwise<T>(X.rows, Y.rows()),
+        X_(X.by_rows()),
         kernel_(kernel),
         origin_(Vector<T>::Zero(Y.cols())) {
     require(kernel.gamma >= 0 && kernel.degree >= 0 &&
@@ -66,11 +66,11 @@ class KernelValues final : public Pairwise<T> {
             "gamma and degree must not be negative, and they and coef0 must be finite.");
     if (kernel.from_distance()) {
       const bool rbf = kernel.kind == KernelKind::kRbf;
-      distances_.emplace(X, Y, Metric{rbf ? MetricKind::kSquaredEuclidean : MetricKind::kManhattan},
-                         context);
+      distances_.emplace(
+          X_, Y, Metric{rbf ? MetricKind::kSquaredEuclidean : MetricKind::kManhattan}, context);
       return;
     }
-    require_comparable<T>(X, Y, context);
+    require_comparable<T>(X_, Y, context);
     if (kernel.kind == KernelKind::kLinear) {
       Vector<double> sum = Vector<double>::Zero(Y.cols());
       for (Index i = 0; i < Y.rows(); ++i) sum += Y.row(i).transpose().template cast<double>();
@@ -106,7 +106,7 @@ class KernelValues final : public Pairwise<T> {
     out[X_.cols] = 0;
   }
 
-  Strided<T> X_;
+  Held<T> X_;
   Kernel kernel_;
   std::optional<MetricDistances<T>> distances_;
   Vector<T> origin_;

@@ -2,6 +2,8 @@
 // coordinates, never from ‖a‖² + ‖b‖² - 2a·b, so an offset costs no accuracy.
 #pragma once
 
+#include "../core/held.hpp"
+#include "range.hpp"
 #include "reduce_features.hpp"
 
 namespace fastembed {
@@ -25,6 +27,9 @@ struct Metric {
   double p = 2;  ///< Minkowski's exponent.
 
   bool angular() const { return kind == MetricKind::kCosine || kind == MetricKind::kCorrelation; }
+  bool squares_differences() const {
+    return kind == MetricKind::kEuclidean || kind == MetricKind::kSquaredEuclidean;
+  }
 };
 
 /// Writes `count` + 1 values of length 1, between which the cosine distance (or, if `centered`, the
@@ -46,24 +51,30 @@ void unit_row(const T* row, Index count, bool centered, T* out) {
 
 /// Returns the largest magnitude in two finite tables with the same columns.
 template <class T>
-T require_comparable(Strided<T> X, Strided<T> Y, const Context& context) {
-  require(X.cols == Y.cols && X.cols > 0 && Y.rows > 0, "X has ", X.cols, " columns and Y has ",
-          Y.cols, ". They need the same ones, and cannot be empty.");
+T require_comparable(Strided<T> X, Strided<T> Y, const Context& context,
+                     const char* name_of_y = "Y") {
+  require(X.cols == Y.cols && X.cols > 0 && Y.rows > 0, "X has ", X.cols, " columns and ",
+          name_of_y, " has ", Y.cols, ". They need the same ones, and cannot be empty.");
   const T largest = require_finite<T>(X, "X", context);
-  return std::max(largest, require_finite<T>(Y, "Y", context));
+  return std::max(largest, require_finite<T>(Y, name_of_y, context));
 }
 
 /// The distances from the rows of X, to which it refers, to those of Y, which it copies.
 template <class T>
 class MetricDistances final : public Pairwise<T> {
  public:
-  MetricDistances(const View<T>& X, const View<T>& Y, Metric metric = {},
+  MetricDistances(const Held<T>& X, const View<T>& Y, Metric metric = {},
                   const Context& context = Context())
-      : Pairwise<T>(X.rows(), Y.rows()), X_(X), metric_(metric) {
+      : Pairwise<T>(X.rows, Y.rows()), X_(X.by_rows()), metric_(metric) {
     require(metric.p > 0, "Minkowski's p must be positive, but is ", metric.p, ".");
-    const T largest = require_comparable<T>(X, Y, context);
+    const T largest = require_comparable<T>(X_, Y, context);
     // High in the range of T, so that squares neither overflow nor, next to a far point, vanish.
-    scale_ = unit_scale<T>(largest, std::numeric_limits<T>::max_exponent / 3);
+    constexpr int kExponent = std::numeric_limits<T>::max_exponent / 3;
+    scale_ = unit_scale<T>(largest, kExponent);
+    if (metric.squares_differences() && !squares_resolve<T, T>(Y, largest, kExponent)) {
+      refuse_magnitude<T>(X_, largest);
+      refuse_magnitude<T>(Y, largest);
+    }
     Matrix<T> prepared(Y.rows(), Y.cols() + metric.angular());
     parallel_for(context, Y.rows(), chunk_for(Y.cols()), [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) prepare(Y.row(i).data(), &prepared(i, 0));
@@ -140,7 +151,7 @@ class MetricDistances final : public Pairwise<T> {
     }
   }
 
-  Strided<T> X_;
+  Held<T> X_;
   Metric metric_;
   T scale_;
   Panels<T> columns_;

@@ -1,6 +1,7 @@
 // Pairwise values that the caller already has.
 #pragma once
 
+#include "../core/held.hpp"
 #include "validation.hpp"
 
 namespace fastembed {
@@ -9,17 +10,19 @@ namespace fastembed {
 template <class T>
 class Precomputed final : public Pairwise<T> {
  public:
-  explicit Precomputed(Strided<T> values, Expect expect = {}, const Context& context = Context())
+  explicit Precomputed(const Held<T>& values, Expect expect = {},
+                       const Context& context = Context())
       : Precomputed(values, Unchecked()) {
     const Precomputed mirror(values.transposed(), Unchecked());
     check_matrix<T>(*this, expect.symmetric ? &mirror : nullptr, expect, context);
-    if (expect.symmetric && values.col_step != 1) values_ = values.transposed();
+    if (expect.symmetric && values.col_step != 1)
+      static_cast<Strided<T>&>(values_) = values.transposed();
   }
 
   bool stored() const override { return true; }
 
   std::optional<Strided<T>> in_place() const override {
-    return values_.col_step == 1 ? std::optional(values_) : std::nullopt;
+    return values_.col_step == 1 ? std::optional<Strided<T>>(values_) : std::nullopt;
   }
 
   void fill(Index row, Index col, Span<T> tile) const override {
@@ -29,10 +32,10 @@ class Precomputed final : public Pairwise<T> {
 
  private:
   struct Unchecked {};
-  Precomputed(Strided<T> values, Unchecked)
+  Precomputed(const Held<T>& values, Unchecked)
       : Pairwise<T>(values.rows, values.cols), values_(values) {}
 
-  Strided<T> values_;
+  Held<T> values_;
 };
 
 /// Where the pair i < j of n points stands in SciPy's condensed order.

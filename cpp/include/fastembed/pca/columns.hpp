@@ -111,6 +111,7 @@ inline Columns merge(const Columns& a, const Columns& b) {
 template <class Data>
 Columns describe_columns(const Data& X, const Vector<double>& weights, const Context& context) {
   require(X.rows > 0 && X.cols > 0, "X is empty. It needs at least one row and one column.");
+  require_valid_indices(X);
   require_row_weights(weights, X.rows);
   const SampleSize size = SampleSize::of(weights, X.rows);
   if (size.rows < X.rows) require_finite(X, "X", context);

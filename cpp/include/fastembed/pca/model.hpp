@@ -37,6 +37,7 @@ template <class Data, class T = typename Data::Cell>
 Matrix<T> transform(const PcaModel& model, const Data& X, bool whiten = false,
                     const Context& context = Context()) {
   detail::require_columns(X.cols, model.mean.size());
+  require_valid_indices(X);
   if (model.components.rows() == 0) {
     require_finite(X, "X", context);
     return Matrix<T>(X.rows, 0);

@@ -81,7 +81,8 @@ inline Procrustes procrustes(const Matrix<double>& target, const Matrix<double>&
                              ProcrustesOptions options = {}, const Context& context = Context()) {
   require(target.rows() == map.rows() && target.cols() == map.cols() && map.size() > 0,
           "The target has shape (", target.rows(), ", ", target.cols(), ") and the map (",
-          map.rows(), ", ", map.cols(), "). They need the same points, in the same order.");
+          map.rows(), ", ", map.cols(),
+          "). They need the same points, in the same order, and as many axes.");
   struct Centered {
     stress::Axes axes;
     Vector<double> mean;

@@ -57,8 +57,8 @@ Affinities symmetrize(const SparseView<T>& A, double scale, std::vector<PointId>
     for (Index e = A.offsets[soon]; e < A.offsets[soon + 1]; e += 16)
       prefetch(A.columns + e), prefetch(A.values + e);
     for (Index e = A.offsets[row], end = A.offsets[row + 1]; e < end; ++e) {
-      if (A.values[e] > 0 && A.columns[e] != row)
-        visit(rank[A.columns[e]], float(scale * A.values[e]));
+      const float value = float(scale * A.values[e]);
+      if (value > 0 && A.columns[e] != row) visit(rank[A.columns[e]], value);
     }
   };
 

@@ -51,6 +51,7 @@ DenseAffinities<float> dense_affinities(const Pairwise<T>& distances,
     Matrix<T> rows(end - begin, n);
     fill_rows<T>(distances, begin, rows, context);
     require_finite_tile<T>(rows, begin, 0);
+    rows = rows.cwiseMax(0);  // A checked matrix may still be negative by rounding.
     for (Index i = begin; i < end; ++i) rows(i - begin, i) = kInfinity<T>;
     sigmas.middleRows(begin, end - begin) =
         calibrate_perplexity<T>(rows, perplexities, Context(1)).template cast<double>();

@@ -4,7 +4,7 @@
 // one contiguous run of sources from each tube around it.
 #pragma once
 
-#include "../neighbors/cells.hpp"
+#include "../core/groups.hpp"
 #include "direct_field.hpp"
 
 namespace fastembed {

@@ -110,13 +110,21 @@ class RowCalibrator {
 template <class T>
 Matrix<T> calibrate_perplexity(Span<T> distances, const std::vector<double>& perplexities,
                                const Context& context = Context()) {
+  require(!perplexities.empty(), "Give at least one perplexity.");
+  for (const double perplexity : perplexities)
+    require(perplexity >= 1, "perplexity must be at least 1, but is ", perplexity, ".");
   Matrix<T> sigmas(distances.rows(), Index(perplexities.size()));
   parallel_for(
       context, distances.rows(), chunk_for(4 * distances.cols()),
       [&] { return RowCalibrator<T>(distances.cols()); },
       [&](Index begin, Index end, RowCalibrator<T>& calibrator) {
-        for (Index i = begin; i < end; ++i)
+        for (Index i = begin; i < end; ++i) {
+          const auto row = distances.row(i).array();
+          require((row >= 0).all() && (row < kInfinity<T>).any(), "Row ", i,
+                  " of the distances has NaN, a negative value or no finite one. Correct or remove "
+                  "it.");
           calibrator.calibrate(&distances(i, 0), perplexities, &sigmas(i, 0));
+        }
       });
   return sigmas;
 }

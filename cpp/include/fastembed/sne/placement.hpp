@@ -25,6 +25,7 @@ class Placement {
         y_(map.transpose().cast<float>()),
         field_(similarity),
         context_(context) {
+    require(similarity.dof >= 0.01, "dof must be at least 0.01, but is ", similarity.dof, ".");
     require(map.size() > 0 && map.allFinite(), "The map must be finite and not empty.");
     if (y_.rows() <= kMostDimensions)
       field_.set_sources(y_, nullptr, 0.4f, context, 0.02f * bounding_box(y_, context).widest());
@@ -137,6 +138,9 @@ Matrix<double> place_points(const Matrix<double>& map, Neighbors<T> neighbors,
   require(neighbors.indices.size() > 0 && neighbors.indices.minCoeff() >= 0 &&
               neighbors.indices.maxCoeff() < map.rows(),
           "Each new point needs neighbours among the ", map.rows(), " fitted rows.");
+  require(neighbors.distances.rows() == neighbors.indices.rows() &&
+              neighbors.distances.cols() == neighbors.indices.cols(),
+          "There must be one distance for each neighbour.");
   context.begin_stage("placement");
   Matrix<double> placed(neighbors.indices.rows(), map.cols());
   std::vector<Index> fresh;

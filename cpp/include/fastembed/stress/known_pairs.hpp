@@ -42,6 +42,7 @@ class KnownPairs {
     require(points_ == distances.cols && points_ > 0,
             "The matrix must be square and not empty, but has ", points_, " rows and ",
             distances.cols, " columns.");
+    require_valid_indices(distances);
     Extent extent;
     for_each(context, [&](Index, Index, double delta, double weight) {
       extent.add({1, delta, delta > 0 ? delta : kInfinity<double>, weight});

@@ -197,6 +197,7 @@ inline Matrix<double> transform(const StressModel& model, const Matrix<double>& 
 inline Matrix<double> transform(const StressModel& model, const Matrix<double>& map,
                                 const SparseView<double>& distances,
                                 const Context& context = Context()) {
+  require_valid_indices(distances);
   return stress::place_all(
       model, map, distances.rows, distances.cols, context,
       [&](Index begin, Index end, stress::Placer& placer, Matrix<double>& result) {
