@@ -282,7 +282,8 @@ def test_gower_pairs_with_nothing_to_compare_are_missing():
 @pytest.mark.parametrize("metric", [True, False])
 def test_no_worse_than_scikit_learn(metric):
     D = distances_of(gaussian(100, 5) * [4, 3, 2, 1, 1])
-    options = {"metric": metric, "init": ClassicalMDS(metric="precomputed").fit_transform(D)}
+    start = ClassicalMDS(metric="precomputed").fit_transform(D)
+    options = {"metric": metric, "init": start, "n_init": 1}
     theirs, their_stress = sklearn.manifold.smacof(D, **options)
     ours, our_stress, steps = smacof(D, return_n_iter=True, **options)
     assert 0.99 * their_stress < our_stress <= their_stress

@@ -55,18 +55,19 @@ class Placement {
     const Index k = std::min<Index>(neighbors.cols(), 15);
     Layout points(y_.rows(), neighbors.rows());
     parallel_for(context_, neighbors.rows(), 256, [&](Index begin, Index end) {
-      Matrix<float> near(k, y_.rows());
+      Matrix<float> nearest(k, y_.rows());
       Vector<float> spread(k);
       for (Index i = begin; i < end; ++i) {
-        for (Index a = 0; a < k; ++a) near.row(a) = y_.col(neighbors(i, a)).transpose();
+        for (Index a = 0; a < k; ++a) nearest.row(a) = y_.col(neighbors(i, a)).transpose();
         spread.setZero();
         for (Index a = 0; a < k; ++a) {
           for (Index b = 0; b < k; ++b)
-            spread[a] +=
-                p(i, b) * std::sqrt(squared_distance(&near(a, 0), &near(b, 0), near.cols()));
+            spread[a] += p(i, b) * std::sqrt(squared_distance(&nearest(a, 0), &nearest(b, 0),
+                                                              nearest.cols()));
         }
-        points.col(i) = near.row(std::min_element(spread.data(), spread.data() + k) - spread.data())
-                            .transpose();
+        points.col(i) =
+            nearest.row(std::min_element(spread.data(), spread.data() + k) - spread.data())
+                .transpose();
       }
     });
     return points;
