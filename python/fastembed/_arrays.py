@@ -1,10 +1,12 @@
 """Whatever the caller passes, as arrays that the core can read."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from . import _core
@@ -47,6 +49,25 @@ def unmasked(X: Data, name: str, missing_allowed: bool) -> Data:
     return np.ma.filled(X.astype(float_type(X)), np.nan)
 
 
+def reordered(labels: Iterable[object], others: Iterable[object]) -> bool:
+    """Whether the two hold the same labels, but in different orders."""
+    first, second = list(map(str, labels)), list(map(str, others))
+    return first != second and sorted(first) == sorted(second)
+
+
+def require_numeric_columns(frame: Data, name: str) -> None:
+    polars = hasattr(frame, "get_columns")
+    for column in frame.get_columns() if polars else (series for _, series in frame.items()):
+        values = np.asarray(column)
+        if values.dtype.kind in "mM" or (
+            values.dtype.kind in "OU" and any(isinstance(value, str) for value in values.flat)
+        ):
+            raise ValueError(
+                f"Column {column.name!r} of {name} holds text or dates. Drop it or make it "
+                'numeric; for a mixed table, MDS and TSNE take metric="gower".'
+            )
+
+
 def as_rows(
     X: Data,
     name: str = "X",
@@ -58,6 +79,11 @@ def as_rows(
     estimator: object = None,
 ) -> Rows:
     """A float array in the caller's layout, or a CSR matrix. The core checks the cells."""
+    if isinstance(X, BaseEstimator):
+        raise TypeError(
+            f"{name} is a {type(X).__name__} model, where an array is needed. "
+            "Pass what its fit_transform returns."
+        )
     X = unmasked(X, name, missing_allowed)
     if isinstance(X, np.matrix):
         X = np.asarray(X)
@@ -65,16 +91,21 @@ def as_rows(
         X = X.tocsr()
     if is_sparse(X) and X.ndim == 2:
         csr_to_core(X)  # SciPy would crash on indices that do not fit the shape.
-    rows = check_array(
-        X,
-        accept_sparse="csr" if sparse else False,
-        dtype=float_type(X),
-        ensure_all_finite=False,
-        ensure_2d=not (condensed and np.ndim(X) == 1),
-        ensure_min_samples=1 if condensed and np.ndim(X) == 1 else least_rows,
-        estimator=estimator,
-        input_name=name,
-    )
+    try:
+        rows = check_array(
+            X,
+            accept_sparse="csr" if sparse else False,
+            dtype=float_type(X),
+            ensure_all_finite=False,
+            ensure_2d=not (condensed and np.ndim(X) == 1),
+            ensure_min_samples=1 if condensed and np.ndim(X) == 1 else least_rows,
+            estimator=estimator,
+            input_name=name,
+        )
+    except (TypeError, ValueError):
+        if hasattr(X, "columns") and hasattr(X, "dtypes"):
+            require_numeric_columns(X, name)
+        raise
     if is_sparse(rows):
         if not rows.has_canonical_format:
             rows = rows.copy()

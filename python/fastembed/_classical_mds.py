@@ -36,7 +36,8 @@ class ClassicalMDS(DistanceEstimator):
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
-        An axis whose eigenvalue is not positive is zero.
+        An axis whose eigenvalue is not positive is zero. In each other, the coordinate of largest
+        magnitude is positive.
     eigenvalues_ : array of shape (n_components,)
     explained_variance_ratio_ : array of shape (n_components,)
         Each eigenvalue over the sum of all n, negative ones included, whatever `n_components` is.
@@ -121,7 +122,7 @@ class ClassicalMDS(DistanceEstimator):
 
     def fit_transform(self, X: Data, y: object = None, sample_weight: Data = None) -> Array:
         """Fit, and return the map."""
-        return self.fit(X, sample_weight=sample_weight).embedding_
+        return self.fit(X, sample_weight=sample_weight).embedding_.copy()
 
     def transform(self, X: Data) -> Array:
         """Place new rows. If precomputed, X holds their distances to the fitted rows."""

@@ -1,5 +1,6 @@
 """The columns of a mixed table, as numbers that the core can compare."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -18,6 +19,17 @@ class Column:
     kind: str
     #: The declared order of an ordinal column.
     order: list[Any] | None = None
+    categorical: bool = False
+
+    def looks_numeric(self) -> bool:
+        """Whether most cells are numbers or spell them, and some are not whole, as codes are."""
+        if self.kind != "nominal" or self.categorical:
+            return False
+        levels, numbers = self.levels(), []
+        for level in levels:
+            with suppress(TypeError, ValueError, OverflowError):
+                numbers.append(float(level))
+        return 2 * len(numbers) > len(levels) and any(number % 1 > 0 for number in numbers)
 
     def levels(self) -> list[Any]:
         """The distinct values, in their declared order or else as they first appear."""
@@ -82,6 +94,7 @@ def from_series(series: Any) -> Column:
         repr(series.name), values.astype(object) if categorical else values, missing
     )
     if categorical:
+        column.categorical = True
         ordered = str(dtype).startswith("Enum") if polars else dtype.ordered
         column.kind = "ordinal" if ordered else "nominal"
         column.order = dtype.categories.to_list() if ordered else None

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Data, refuse_infinite
+from ._arrays import Array, Data, refuse_infinite, reordered
 from ._features import PerFeature
 from ._measures import Given, MetricLike, fit_metric, measure_for
 from ._running import running
@@ -41,6 +41,8 @@ def pairwise_distances(
     metric, params = fit_metric(metric, params, X)
     if isinstance(metric, PerFeature):
         return metric.set_params(n_jobs=n_jobs).pairwise(X, Y)
+    if reordered(getattr(X, "columns", ()), getattr(Y, "columns", ())):
+        raise ValueError("Y lists its columns in another order than X. Use Y[X.columns].")
     measure = measure_for(metric, params)
     rows = measure.read(X)
     with running(n_jobs) as context:

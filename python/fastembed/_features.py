@@ -300,6 +300,13 @@ class Gower(PerFeature):
 
     def _plan(self, X: Data, columns: list[Column]) -> None:
         kinds = per_column("kinds", self.kinds, X, [column.kind for column in columns])
+        declared = per_column("kinds", self.kinds, X, [None] * len(columns))
+        for column, kind in zip(columns, declared, strict=True):
+            if kind is None and column.looks_numeric():
+                warn(
+                    f"Column {column.name} holds numbers as text or among text, so they are "
+                    'compared as categories. Convert it, or give it the kind "nominal".'
+                )
         self._plans = list(map(self._plan_column, kinds, columns))
         self.kinds_ = [str(kind) for kind in kinds]
         rule = _core.gower_rule(self._encode(X)[0], self._features())

@@ -14,6 +14,11 @@ from ._pairwise_estimator import PairwiseEstimator
 from ._parameters import RandomState, choice, flag, keywords, number, optional_whole_number
 from ._running import warn, warn_unless_converged
 
+# The default gamma is judged from about this many rows.
+PROBED_ROWS = 64
+# A row whose kernel with every other is below this is almost orthogonal to them all.
+FAINT_KERNEL = 0.01
+
 
 class NativeKernel(Measure):
     def __init__(self, kernel: _core.Kernel) -> None:
@@ -35,7 +40,7 @@ class KernelPCA(PairwiseEstimator):
         "linear", "poly", "rbf", "laplacian", "sigmoid" and "cosine" run in C++. "precomputed"
         takes the kernel matrix as X. Other names and callables go through scikit-learn.
     gamma : float or None
-        None is 1 / n_features.
+        None is 1 / n_features, which suits standardised columns.
     degree, coef0 : float
     kernel_params : dict or None
         For a callable kernel.
@@ -61,6 +66,7 @@ class KernelPCA(PairwiseEstimator):
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
+        In each axis, the coordinate of largest magnitude is positive.
     eigenvalues_ : array of shape (n_components,)
     eigenvectors_ : array of shape (n_samples, n_components)
     X_fit_ : array
@@ -171,6 +177,8 @@ class KernelPCA(PairwiseEstimator):
                     "negative eigenvalue, and are zero. Ask for fewer components, or "
                     "choose another kernel."
                 )
+            if self.gamma is None and self._kernel in ("rbf", "laplacian"):
+                self._warn_if_narrow(context)
             self._model = fit.model.state()
             self.embedding_ = fit.map
             self.eigenvalues_ = cast(fit.eigenvalues, rows.dtype)
@@ -222,6 +230,11 @@ class KernelPCA(PairwiseEstimator):
     def _fix_kernel(self) -> None:
         self._kernel = "poly" if self.kernel == "polynomial" else self.kernel
         self._kernel_params = keywords("kernel_params", self.kernel_params)
+        if self._kernel_params and not callable(self.kernel):
+            warn(
+                f"kernel_params is only for a callable kernel, so {self.kernel!r} ignores it. "
+                "Set gamma, degree and coef0 directly."
+            )
         self._degree, self._coef0 = number("degree", self.degree, 0), number("coef0", self.coef0)
 
     def _measure(self) -> Measure:
@@ -238,6 +251,19 @@ class KernelPCA(PairwiseEstimator):
 
     def _to_reference(self, rows: Rows, context: _core.Context) -> _core.Pairwise:
         return self._measure().between(rows, self._reference, context)
+
+    def _warn_if_narrow(self, context: _core.Context) -> None:
+        n = self._reference.shape[0]
+        if n < 3:
+            return
+        probes = self._reference[:: max(1, n // PROBED_ROWS)]
+        values = self._to_reference(probes, context).to_matrix(False, context)
+        nearest_other = np.partition(values, -2, axis=1)[:, -2]
+        if np.median(nearest_other) < FAINT_KERNEL:
+            warn(
+                f"At the default gamma of {self.gamma_:.3g}, most rows have a kernel near 0 with "
+                "all others, so the axes say little. Standardise the columns, or lower gamma."
+            )
 
     def _fit_preimages(self, context: _core.Context) -> None:
         scores = self.embedding_ if self.landmarks_ is None else self.embedding_[self.landmarks_]

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse
 
 from . import _core
-from ._arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse
+from ._arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse, reordered
 from ._measures import Given, Measure, count_points
 from ._parameters import choice
 
@@ -17,10 +17,14 @@ def criterion_of(loss: str, level: str, ties: str) -> _core.Criterion:
     )
 
 
-def read_weights(weights: Data, points: int) -> Rows:
-    """None, or a square, condensed or sparse matrix."""
+def read_weights(weights: Data, points: int, X: Data) -> Rows:
+    """None, or a square, condensed or sparse matrix with a weight for each pair of X's rows."""
     if weights is None:
         return None
+    if hasattr(weights, "loc") and hasattr(X, "loc") and reordered(weights.index, X.index):
+        raise ValueError(
+            "weights lists the points in another order than X. Use weights.loc[X.index, X.index]."
+        )
     if not is_sparse(weights) and np.ndim(weights) == 0:
         raise ValueError(f"weights must be a matrix with one weight per pair, not {weights!r}.")
     rows = as_rows(weights, "weights", condensed=True, missing_allowed=True)

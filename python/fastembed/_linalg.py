@@ -95,7 +95,8 @@ def factor_gram(M: Data, n_components: int | None = None, *, n_jobs: int | None 
     """Points P with P Pᵀ = M, from M = UΣUᵀ as UΣ^½. They are not centred.
 
     M must be symmetric and positive semidefinite; otherwise the error gives its most negative
-    eigenvalue. By default there is one axis for each positive eigenvalue.
+    eigenvalue. By default there is one axis for each positive eigenvalue. In each axis, the
+    coordinate of largest magnitude is positive.
 
     Examples
     --------

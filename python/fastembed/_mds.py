@@ -22,6 +22,21 @@ from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, flag, is_auto, number, seed_of, whole_number
 from ._running import warn
 
+# A stress-1, or a share of the map's width, that cannot be told from 0 in a picture.
+NEGLIGIBLE = 1e-3
+
+
+def has_collapsed(
+    pairs: _core.KnownPairs, points: Array, criterion: _core.Criterion, context: _core.Context
+) -> bool:
+    """Whether over 5% of the pairs look like one point, and are 100 times nearer than δ says."""
+    ratio = criterion_of("stress", "ratio", "primary")
+    given, fitted = (_core.disparities(pairs, points, c, context)[1] for c in (ratio, criterion))
+    if not (given.any() and fitted.any()):
+        return False
+    limit = np.minimum(given / given.max() / 100, NEGLIGIBLE)
+    return bool(np.mean(fitted / fitted.max() < limit) > 0.05)
+
 
 class MDS(DistanceEstimator):
     """Points whose distances d match dissimilarities δ, by accelerated stress majorization.
@@ -165,10 +180,11 @@ class MDS(DistanceEstimator):
             rows = self._read(X, reset=True)
             n, dtype = count_points(rows), self._output_type(X, rows)
             start, count = self._read_start(init, n, context)
-            self._given_weights, self._weighted = read_weights(weights, n), weights is not None
+            self._given_weights, self._weighted = read_weights(weights, n, X), weights is not None
             landmarks = self.landmarks_ = self._choose_landmarks(rows, self.n_landmarks, count + 1)
+            pairs = self._read_pairs(rows, context)
             fit = _core.mds(
-                self._read_pairs(rows, context),
+                pairs,
                 n_components=count,
                 criterion=criterion,
                 init=start[landmarks] if start.size and landmarks is not None else start,
@@ -179,6 +195,13 @@ class MDS(DistanceEstimator):
                 seed=seed_of(self.random_state),
                 context=context,
             )
+            perfect = names[1] == "ordinal" and fit.score.stress1 < NEGLIGIBLE
+            if perfect and has_collapsed(pairs, fit.map, criterion, context):
+                warn(
+                    "The stress is near 0 only because groups of different rows have shrunk to "
+                    "single points, as an ordinal fit allows beside an outlier or a far cluster. "
+                    'Fit each group alone, or use level="interval".'
+                )
             self._criterion, self._model, self._anchors = names, fit.model_state(), fit.map.copy()
             if landmarks is None:
                 self.embedding_ = fit.map.astype(dtype)
@@ -204,7 +227,7 @@ class MDS(DistanceEstimator):
         self, X: Data, y: object = None, init: Data = None, weights: Data = None
     ) -> Array:
         """Fit, and return the map."""
-        return self.fit(X, init=init, weights=weights).embedding_
+        return self.fit(X, init=init, weights=weights).embedding_.copy()
 
     def transform(self, X: Data) -> Array:
         """Place each new row against the fixed map, by the loss and the disparities of the fit.

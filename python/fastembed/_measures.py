@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from difflib import get_close_matches
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,6 +17,10 @@ MetricLike: TypeAlias = str | PerFeature | Callable[..., float]
 
 ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "infinity": "chebyshev"}
 MINKOWSKI_CASES = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+FOREIGN_METRICS = (
+    *("dice", "haversine", "mahalanobis", "matching", "nan_euclidean", "rogerstanimoto"),
+    *("russellrao", "seuclidean", "sokalmichener", "sokalsneath", "yule"),
+)
 # Values that Python computes come in blocks of about this many.
 BLOCK_CELLS = 2**24
 
@@ -177,6 +182,11 @@ def fit_metric(
     metric: MetricLike, params: dict[str, Any] | None, X: Data
 ) -> tuple[MetricLike, dict[str, Any]]:
     """The metric and its parameters, with whatever they take from the data fixed."""
+    if isinstance(metric, bool | np.bool_):
+        raise ValueError(
+            f"metric names the distance, so it cannot be {metric}. To choose between metric and "
+            f"ordinal MDS, write metric_mds={metric}."
+        )
     if not (isinstance(metric, str | PerFeature) or callable(metric)):
         raise ValueError(
             f"metric must be a name, a function, Gower or FeatureDissimilarity, not {metric!r}."
@@ -186,10 +196,43 @@ def fit_metric(
         chosen = deepcopy(metric) if isinstance(metric, PerFeature) else Gower()
         return (chosen if hasattr(chosen, "weights_") else chosen.set_params(**params).fit(X)), {}
     if metric == "seuclidean" and "V" not in params:
-        params["V"] = densify(as_rows(X)).var(axis=0, ddof=1)
+        params["V"] = varying_columns(X, metric).var(axis=0, ddof=1)
     if metric == "mahalanobis" and "VI" not in params:
-        params["VI"] = np.linalg.inv(np.atleast_2d(np.cov(densify(as_rows(X)).T)))
+        params["VI"] = inverse_covariance(varying_columns(X, metric))
     return metric, params
+
+
+def varying_columns(X: Data, metric: str) -> Array:
+    """The rows, for a metric that divides by the spread of each column."""
+    rows = densify(as_rows(X))
+    if (constant := (rows == rows[0]).all(axis=0)).any():
+        raise ValueError(
+            f"Column {constant.argmax()} (counted from 0) is constant, and {metric!r} divides by "
+            "its variance. Drop that column."
+        )
+    return rows
+
+
+def inverse_covariance(rows: Array) -> Array:
+    covariance = np.atleast_2d(np.cov(rows.T))
+    spreads = np.sqrt(covariance.diagonal())
+    if np.isfinite(covariance).all() and (
+        not spreads.all()
+        or np.linalg.matrix_rank(covariance / spreads / spreads[:, None]) < len(spreads)
+    ):
+        raise ValueError(
+            "'mahalanobis' inverts the covariance, but some columns follow from the others, as "
+            "shares that add up to 1 do. Drop them, or map PCA(whiten=True) scores instead."
+        )
+    return np.asarray(np.linalg.inv(covariance))
+
+
+def require_known_metric(name: str) -> None:
+    known = sorted([*_core.MetricKind.__members__, *FOREIGN_METRICS, "gower"])
+    if name not in (*known, *ALIASES):
+        close = get_close_matches(name.lower(), [*known, *ALIASES, "precomputed"], 1, 0.5)
+        hint = f" Did you mean {close[0]!r}?" if close and close != [name] else ""
+        raise ValueError(f"There is no metric {name!r}.{hint} The metrics are {', '.join(known)}.")
 
 
 def measure_for(
@@ -200,5 +243,7 @@ def measure_for(
         return ByFeature(metric)
     if metric == "precomputed":
         return Given(missing_allowed=missing_allowed)
+    if isinstance(metric, str):
+        require_known_metric(metric)
     native = native_metric(metric, params)
     return Native(native) if native else Foreign(metric, params)

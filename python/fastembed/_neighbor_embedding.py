@@ -36,7 +36,7 @@ Self = TypeVar("Self", bound="NeighborEmbedding")
 Perplexity: TypeAlias = float | Sequence[float]
 Start: TypeAlias = Literal["pca", "random"] | Array
 Method: TypeAlias = Literal["barnes_hut", "fft", "exact"]
-Callback: TypeAlias = Callable[[int, float, Array], bool | None]
+Callback: TypeAlias = Callable[[int, float, Array], object]
 
 # Up to here, a metric that Python computes is held as one matrix, which gives a better start.
 MOST_DENSE_ROWS = 5000
@@ -80,6 +80,11 @@ class NeighborEmbedding(DistanceEstimator):
         with self._fitting() as context:
             rows = self._read(X, reset=True, least_rows=2)
             n, dtype = count_points(rows), self._output_type(X, rows)
+            if self._metric == "precomputed" and is_sparse(rows) and is_connectivity(rows):
+                warn(
+                    "Every distance in this graph is 1, so no neighbour is nearer than another. "
+                    'Build it with mode="distance", or pass it with metric="affinities".'
+                )
             self._set_start(options, previous, n)
             self._watch(options, dtype)
             self._dof, self._exact, self._seed = self._similarity_dof(), options.exact, options.seed
@@ -108,8 +113,9 @@ class NeighborEmbedding(DistanceEstimator):
     def transform(self, X: Data) -> Array:
         """Place new rows on the map, which stays fixed. Each is placed on its own.
 
-        A row equal to a fitted one takes its position, or that of one of its copies. If
-        precomputed, X holds the distances (or affinities) from the new rows to the fitted ones.
+        A row at distance 0 from a fitted one takes its position, or that of one of its copies.
+        If precomputed, X holds the distances from the new rows to the fitted ones. With
+        "affinities" it holds those, and no row is recognised as a fitted one.
         """
         with self._applying() as context:
             rows = self._read(X, reset=False)
@@ -196,9 +202,12 @@ class NeighborEmbedding(DistanceEstimator):
             return
         if not callable(callback):
             raise ValueError(f"callback must be a function of (step, cost, map), not {callback!r}.")
-        options.callback = lambda step, cost, positions: bool(
-            callback(step, cost, cast(positions, dtype))
-        )
+
+        def stops(step: int, cost: float, positions: Array) -> bool:
+            answer: object = callback(step, cost, cast(positions, dtype))
+            return answer is True or answer is np.True_
+
+        options.callback = stops
 
     def _core_input(
         self, rows: Rows, options: _core.EmbeddingOptions, context: _core.Context
@@ -230,6 +239,10 @@ class NeighborEmbedding(DistanceEstimator):
         if result.sigmas.size:
             self.sigmas_ = cast(result.sigmas if several else result.sigmas[:, 0], dtype)
         self._n_features_out = self.embedding_.shape[1]
+
+
+def is_connectivity(graph: Rows) -> bool:
+    return bool(graph.nnz and graph.data.min() == graph.data.max() == 1)
 
 
 def as_weights(affinities: Rows) -> _core.Csr:

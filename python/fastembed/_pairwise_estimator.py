@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Data, Rows, float_type
+from ._arrays import Array, Data, Rows, float_type, reordered
 from ._estimator import Estimator
 from ._measures import (
     ByFeature,
@@ -37,6 +37,13 @@ class PairwiseEstimator(Estimator):
         if named:
             self._check_columns(X, reset)
         rows = measure.read(X, self, least_rows)
+        if rows.ndim == 1 and not reset:
+            n = self.n_features_in_
+            if len(rows) == n or len(rows) != n * (n - 1) // 2:
+                raise ValueError(
+                    f"X is 1-D, but needs a row for each new point and a column for each of the "
+                    f"{n} fitted ones. For a single point, use X.reshape(1, -1)."
+                )
         if not named:
             points = count_points(rows)
             self._check_columns(rows if rows.ndim == 2 else np.empty((1, points)), reset)
@@ -123,8 +130,7 @@ class DistanceEstimator(PairwiseEstimator):
 
 def require_same_order(frame: Data) -> None:
     """Refuse a labelled square matrix whose columns are its rows in another order."""
-    rows, columns = [str(v) for v in getattr(frame, "index", ())], [str(v) for v in frame.columns]
-    if rows != columns and sorted(rows) == sorted(columns):
+    if reordered(getattr(frame, "index", ()), frame.columns):
         raise ValueError(
             "The matrix lists its columns in another order than its rows. Use D.loc[:, D.index]."
         )

@@ -69,7 +69,8 @@ class PCA(Estimator):
     Attributes
     ----------
     components_ : array of shape (n_components, n_features)
-        Orthonormal axes. Those beyond the rank of the data are zero.
+        Orthonormal axes. Those beyond the rank of the data are zero. In each other, the loading
+        of largest magnitude is positive.
     explained_variance_, explained_variance_ratio_, singular_values_ : arrays
         One entry for each component.
     mean_, scale_ : arrays of shape (n_features,)
@@ -148,7 +149,7 @@ class PCA(Estimator):
             rows = self._read_features(X, reset=first)
             if not first and self._moments is None:
                 raise ValueError(
-                    "fit did not keep the moments of this wide or sparse data, so its rows "
+                    "This model has no covariance matrix to add to, so its earlier rows "
                     "would be lost. Use partial_fit for every batch, the first included."
                 )
             weights = row_weights(sample_weight, rows.shape[0])

@@ -36,7 +36,7 @@ class TSNE(NeighborEmbedding):
     method : "barnes_hut", "fft" or "exact"
         The first two both mean sparse affinities and a particle mesh. "exact" uses all pairs.
     callback : callable or None
-        Called as ``callback(step, cost, map)``. Returning True stops the run.
+        Called as ``callback(step, cost, map)``. Only returning True stops the run.
     callback_every : int
     warm_start : bool
         Make the next `fit` continue from the present map, without early exaggeration.
@@ -46,7 +46,7 @@ class TSNE(NeighborEmbedding):
     verbose : int
         Show a progress bar.
     angle : float
-        Below 0.5, the mesh is finer in proportion.
+        From 0.5 down to 0.2, the mesh gets finer in proportion. Other values act as the nearer end.
     n_iter_without_progress, min_grad_norm
         Accepted as in scikit-learn, without effect: the schedule always runs to its end.
 

@@ -185,3 +185,30 @@ def test_progress_shows_only_on_a_terminal(command, monkeypatch):
     command.run("pca in.csv -o out.csv")
     assert "100%" in command.err
     assert command.run("pca in.csv -o out.csv --quiet") == command.err == ""
+
+
+@pytest.mark.parametrize("form", ["labelled", "triangle", "array", "sparse"])
+def test_a_square_table_needs_a_flag_that_says_what_it_holds(command, form):
+    D = squareform(pdist(CLUSTERS[:9]))
+    name = {"array": "in.npy", "sparse": "in.npz"}.get(form, "in.csv")
+    frame = pd.DataFrame(D, TABLE.index[:9], TABLE.index[:9])
+    (frame.where(np.tri(9, dtype=bool)) if form == "triangle" else frame).to_csv("in.csv")
+    np.save("in.npy", D)
+    scipy.sparse.save_npz("in.npz", scipy.sparse.csr_matrix(D))
+    message = command.error(f"mds {name}")
+    assert "--distances" in message
+    assert "--metric euclidean" in message
+    assert_close(command.map(f"mds {name} --distances"), fe.MDS().fit_transform(CLUSTERS[:9]), 1e-3)
+    if form != "triangle":
+        assert_close(command.map(f"mds {name} --metric euclidean"), fe.MDS().fit_transform(D), 1e-3)
+
+
+def test_a_square_table_of_features_needs_no_flag(command):
+    TABLE[:20].to_csv("in.csv")
+    assert command.map("mds in.csv").shape == (20, 2)
+
+
+def test_errors_about_parameters_are_in_the_commands_terms(command):
+    TABLE[:20].to_csv("in.csv")
+    assert "--perplexity (30) must be less than the number of rows" in command.error("tsne in.csv")
+    assert "Did you mean 'braycurtis'?" in command.error("mds in.csv --metric bray")

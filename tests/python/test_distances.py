@@ -91,3 +91,17 @@ def test_offset_and_far_point_cost_nothing():
 def test_refuses_an_infinite_distance():
     with pytest.raises(ValueError, match="rows 0 and 1 is infinite"):
         pairwise_distances([[1, -2], [-1, 2]], metric="braycurtis")
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_a_constant_column_cannot_be_standardised(metric):
+    with pytest.raises(ValueError, match=r"Column 1 .* is constant"):
+        pairwise_distances(gaussian(20, 3) * [1, 0, 1] + 0.1, metric=metric)
+
+
+def test_mahalanobis_refuses_dependent_columns_but_not_mixed_units():
+    X = np.abs(gaussian(50, 4))
+    with pytest.raises(ValueError, match="follow from the others"):
+        pairwise_distances(X / X.sum(axis=1, keepdims=True), metric="mahalanobis")
+    mixed = pairwise_distances(X * [1e-6, 1, 1, 1e6], metric="mahalanobis")
+    assert_close(mixed, distances_of(X, "mahalanobis"), 1e-9)

@@ -160,3 +160,9 @@ def test_default_start_keeps_the_broad_layout(form):
     }[form]
     model = TSNE(metric="euclidean" if form == "features" else "precomputed")
     assert quality.distance_correlation(X, model.fit_transform(given)) > 0.93
+
+
+@both
+def test_a_graph_of_ones_gets_a_warning(Method):
+    with pytest.warns(UserWarning, match='mode="distance".*metric="affinities"'):
+        Method(metric="precomputed", perplexity=5).fit(kneighbors_graph(CLUSTERS, 15))

@@ -236,3 +236,27 @@ def test_too_large_is_refused_with_the_way_out(model):
 )
 def test_docstring_examples(name):
     assert doctest.testmod(importlib.import_module(name)).failed == 0
+
+
+@pytest.mark.parametrize("name", ["KernelPCA", "ClassicalMDS", "MDS", "SNE", "TSNE"])
+def test_editing_the_returned_map_leaves_the_model_alone(name):
+    model = getattr(fastembed, name)(2)
+    assert not np.shares_memory(model.fit_transform(CLUSTERS), model.embedding_)
+
+
+@pytest.mark.parametrize("n", [3, 6, 7])
+@pytest.mark.parametrize("name", ["ClassicalMDS", "MDS"])
+def test_the_distances_of_one_new_point_are_not_read_as_condensed(name, n):
+    D = fastembed.pairwise_distances(CLUSTERS[:8])
+    model = getattr(fastembed, name)(metric="precomputed").fit(D[:n, :n])
+    with pytest.raises(ValueError, match=r"reshape\(1, -1\)"):
+        model.transform(D[7, :n])
+
+
+@pytest.mark.parametrize(
+    ("metric", "message"),
+    [("euclidian", "Did you mean 'euclidean'.*gower, hamming"), (False, "metric_mds=False")],
+)
+def test_a_wrong_metric_gets_a_suggestion(metric, message):
+    with pytest.raises(ValueError, match=message):
+        fastembed.MDS(metric=metric).fit(CLUSTERS)

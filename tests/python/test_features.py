@@ -156,3 +156,11 @@ def test_works_as_any_metric():
         1e-9,
     )
     assert (tsne.transform(frame[:5]) == tsne.embedding_[:5]).all()
+
+
+def test_gower_warns_of_numbers_that_it_takes_as_categories():
+    frame = pd.DataFrame({"height": ["1.5", "2", "?", "9.25"], "code": ["1", "2", "1", "3"]})
+    with pytest.warns(UserWarning, match="Column 'height' holds numbers as text"):
+        assert Gower().fit(frame).kinds_ == ["nominal", "nominal"]
+    Gower(kinds={"height": "nominal"}).fit(frame)
+    Gower().fit(frame.astype("category"))

@@ -32,3 +32,27 @@ def test_frames_give_the_result_of_their_array(name, library):
             assert result.index.equals(frame.index[: len(result)])
     with pytest.raises(ValueError, match="same order"):
         model.transform(frame[COLUMNS[::-1]])
+
+
+@pytest.mark.parametrize(
+    ("make", "cells"),
+    [
+        (pd.DataFrame, [*"abc"]),
+        (pl.DataFrame, [*"abc"]),
+        (pd.DataFrame, np.arange(3).astype("M8[s]")),
+    ],
+)
+def test_a_column_of_text_is_named(make, cells):
+    frame = make({"size": [1.0, 2.0, 4.0], "kind": cells})
+    with pytest.raises(ValueError, match=r"Column 'kind' of X holds text or dates.*gower"):
+        fastembed.MDS().fit(frame)
+
+
+def test_labels_in_another_order_are_refused():
+    frame = FRAMES["pandas"]
+    with pytest.raises(ValueError, match="another order than X"):
+        fastembed.pairwise_distances(frame, frame.iloc[:, ::-1])
+    weights = pd.DataFrame(1 + fastembed.pairwise_distances(X), frame.index, frame.index)
+    fastembed.MDS().fit(frame, weights=weights)
+    with pytest.raises(ValueError, match="another order than X"):
+        fastembed.MDS().fit(frame, weights=weights.iloc[::-1, ::-1])

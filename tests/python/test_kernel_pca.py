@@ -110,3 +110,17 @@ def test_every_copy_on_a_lattice():
     X = np.indices((2,) * 10).reshape(10, -1).T
     expected = np.linalg.eigvalsh(centered(rbf_kernel(X, gamma=0.5)))[::-1][:14]
     assert_close(KernelPCA(14, kernel="rbf", gamma=0.5).fit(X).eigenvalues_, expected, 1e-9)
+
+
+def test_parameters_that_a_named_kernel_ignores_get_a_warning():
+    with pytest.warns(UserWarning, match="kernel_params is only for a callable"):
+        assert KernelPCA(2, kernel="rbf", kernel_params={"gamma": 5}).fit(STRETCHED).gamma_ == 1 / 3
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_a_default_gamma_that_isolates_the_rows_gets_a_warning(kernel):
+    X = 100 * gaussian(200, 10)
+    with pytest.warns(UserWarning, match="Standardise the columns, or lower gamma"):
+        assert_close(KernelPCA(2, kernel=kernel).fit(X).eigenvalues_, [1, 1], 1e-6)
+    KernelPCA(2, kernel=kernel).fit(X / 100)
+    KernelPCA(2, kernel=kernel, gamma=0.1).fit(X)

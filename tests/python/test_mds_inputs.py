@@ -239,3 +239,14 @@ def test_too_large_is_refused_with_the_way_out():
         MDS().fit(np.zeros((3_000_000, 1)))
     with pytest.raises(MemoryError, match="Lower n_components"):
         MDS(2**31 - 1).fit(STRETCHED)
+
+
+@pytest.mark.parametrize("X", [CLUSTERS, np.r_[gaussian(60, 5), np.full((1, 5), 100)]])
+def test_an_ordinal_map_that_collapses_gets_a_warning(X):
+    with pytest.warns(UserWarning, match="shrunk to single points"):
+        distances = pdist(MDS(level="ordinal").fit_transform(X))
+    assert np.quantile(distances, 0.3) < 1e-4 * distances.max()
+
+
+def test_a_perfect_ordinal_map_of_duplicates_has_not_collapsed():
+    assert MDS(level="ordinal").fit(np.repeat(gaussian(8, 2), 10, axis=0)).stress1_ < 1e-6

@@ -147,7 +147,7 @@ def test_partial_fit_continues_a_fit_or_refuses():
     model = PCA(2).fit(STRETCHED[:100]).partial_fit(STRETCHED[100:])
     assert_same_axes(model.transform(STRETCHED), svd_scores(STRETCHED, 2), 1e-10)
     wide = PCA(2).fit(gaussian(10, 400))
-    with pytest.raises(ValueError, match="partial_fit for every batch"):
+    with pytest.raises(ValueError, match=r"no covariance matrix.*partial_fit for every batch"):
         wide.partial_fit(gaussian(10, 400))
 
 

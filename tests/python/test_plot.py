@@ -178,3 +178,9 @@ def test_bad_input_opens_no_figure(draw, message):
     with pytest.raises(ValueError, match=message):
         draw()
     assert not plt.get_fignums()
+
+
+@pytest.mark.parametrize("model", [PCA(2).fit(X), TSNE()])
+def test_a_model_without_a_map_is_refused(model):
+    with pytest.raises(TypeError, match="Pass what its fit_transform returns"):
+        plot.embedding(model)

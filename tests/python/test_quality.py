@@ -62,3 +62,20 @@ def test_samples_estimate_the_score_and_a_copy_is_perfect(score):
     assert score(tied * 2.0**500, tied) == pytest.approx(1)
     with pytest.raises(ValueError, match="same points"):
         score(X, MAP[1:])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "trustworthiness",
+        "continuity",
+        "neighbor_recall",
+        "distance_correlation",
+        "stress",
+        "sstress",
+    ],
+)
+def test_scores_take_the_parameters_of_the_metric(name):
+    score, D = getattr(quality, name), pdist(X[:100], "minkowski", p=5)
+    found = score(X[:100], MAP[:100], metric="minkowski", metric_params={"p": 5})
+    assert found == pytest.approx(score(D, MAP[:100], metric="precomputed"), rel=1e-9)

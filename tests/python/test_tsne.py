@@ -158,3 +158,8 @@ def test_refuses(options, message):
 def test_too_few_rows_is_reported_before_the_perplexity():
     with pytest.raises(ValueError, match="1 sample"):
         TSNE().fit([[1.0, 2.0]])
+
+
+@pytest.mark.parametrize(("answer", "steps"), [(0.7, 200), (1, 200), ([0, 1], 200), (np.True_, 50)])
+def test_only_true_from_a_callback_stops_the_run(answer, steps):
+    assert TSNE(max_iter=200, callback=lambda *_: answer).fit(CLUSTERS).n_iter_ == steps

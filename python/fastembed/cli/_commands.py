@@ -60,6 +60,7 @@ def fit(args: Namespace) -> tuple[Result, list[str]]:
         model.callback_every = STEPS_PER_LOSS
     distances = given.get("metric") == "precomputed"
     needs = Needs(distances, given.get("metric") == "gower", distances and args.command == "mds")
+    needs.undecided = hasattr(model, "metric") and "metric" not in given
     table = read_input(args, needs)
     start = time.perf_counter()
     with naming_cells(table.names, list(getattr(table.data, "columns", ()))):

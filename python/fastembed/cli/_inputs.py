@@ -13,7 +13,7 @@ from .._measures import count_points
 from .._saving._values import checked_csr
 from ._cells import Cells, Notation
 from ._sheets import open_text, read_parquet, read_text
-from ._tables import Needs, Table, interpret, named_as_fitted
+from ._tables import WHICH_INPUT, Needs, Table, interpret, named_as_fitted
 
 UNREAD_FORMATS = (".xlsx", ".xls", ".ods", ".h5ad", ".h5", ".mtx", ".rds", ".json", ".gz", ".zip")
 
@@ -36,11 +36,19 @@ def read_input(args: Namespace, needs: Needs) -> Table:
         table = Table(read_sparse(args.input))
     else:
         table = Table(read_numbers(args.input, needs))
+    if needs.undecided and is_hollow(table.data):
+        raise ValueError(f"The table is square, with a diagonal of zeros. {WHICH_INPUT}")
     if is_sparse(table.data) and needs.columns is not None:
         table.data = named_as_fitted(table.data.toarray(), needs)
     if args.labels:
         table.color = read_labels(args.labels, args.encoding, count_points(table.data))
     return table
+
+
+def is_hollow(data: Data) -> bool:
+    if data.shape[0] != data.shape[1]:
+        return False
+    return not (data if is_sparse(data) else np.asarray(data)).diagonal().any()
 
 
 def digits() -> Table:

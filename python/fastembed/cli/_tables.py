@@ -19,6 +19,7 @@ ID_HEADER = r"(?i:(.*[ _.])?(id|index))|.*[a-z]I[Dd]|Unnamed: 0"
 TOTAL = r"(?i)(grand )?(totals?|sum):?"
 # A first column that counts this many rows is unlikely to be a measurement.
 LEAST_COUNTED_ROWS = 8
+WHICH_INPUT = "Give --distances if it holds distances, or --metric euclidean if it holds features."
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Needs:
     #: By position, the categories of the fitted columns that have them.
     levels: dict[int, list[Any]] = field(default_factory=dict)
     fitted: bool = False
+    #: Whether the method takes features or distances, and no flag says which these are.
+    undecided: bool = False
 
 
 @dataclass
@@ -90,6 +93,10 @@ def interpret(sheet: Sheet, args: Namespace, needs: Needs) -> Table:
         columns = fitted_columns(columns, needs.columns, table.notes)
     if not columns:
         raise ValueError("No column is left to map. If the cells were not split, give --delimiter.")
+    if needs.undecided and sheet.has_header and len(table.names or ()) == len(columns):
+        header = {as_r_name(column.name) for column in columns}
+        if header == set(map(as_r_name, table.names or ())):
+            raise ValueError(f"The table's rows and columns have the same names. {WHICH_INPUT}")
     numeric = [c for c in [*columns, color] if c and c.name not in nominal]
     notation = Notation(args.decimal or decimal_mark(numeric, sheet.delimiter), args.missing)
     if color:  # Here NA is only ever shown, so it can stay as written.

@@ -1,6 +1,7 @@
 """How well a map keeps neighbourhoods and the order of distances."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,7 @@ def _score(
     X_embedded: Data,
     n_neighbors: int,
     metric: MetricLike,
+    metric_params: dict[str, Any] | None,
     sample_size: int | None,
     random_state: RandomState,
     n_jobs: int | None,
@@ -28,7 +30,7 @@ def _score(
         optional_whole_number("sample_size", sample_size),
         seed_of(random_state),
     )
-    measure = measure_for(*fit_metric(metric, None, X))
+    measure = measure_for(*fit_metric(metric, metric_params, X))
     positions = as_rows(X_embedded, "X_embedded").astype(np.float64)
     with running(n_jobs) as context:
         data = measure.among(measure.read(X), context)
@@ -41,6 +43,7 @@ def trustworthiness(
     *,
     n_neighbors: int = 5,
     metric: MetricLike = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_size: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
@@ -58,6 +61,7 @@ def trustworthiness(
         Less than half the rows.
     metric : str, Gower, FeatureDissimilarity or callable
         For the data. The map is always Euclidean.
+    metric_params : dict or None
     sample_size : int or None
         Estimate the score from this many rows, each against all points.
     random_state, n_jobs
@@ -70,7 +74,15 @@ def trustworthiness(
     1.0
     """
     return _score(
-        _core.trustworthiness, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+        _core.trustworthiness,
+        X,
+        X_embedded,
+        n_neighbors,
+        metric,
+        metric_params,
+        sample_size,
+        random_state,
+        n_jobs,
     )
 
 
@@ -80,13 +92,22 @@ def continuity(
     *,
     n_neighbors: int = 5,
     metric: MetricLike = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_size: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
 ) -> float:
     """How far the true neighbours stay near in the map, from 0 to 1. See `trustworthiness`."""
     return _score(
-        _core.continuity, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+        _core.continuity,
+        X,
+        X_embedded,
+        n_neighbors,
+        metric,
+        metric_params,
+        sample_size,
+        random_state,
+        n_jobs,
     )
 
 
@@ -96,13 +117,22 @@ def neighbor_recall(
     *,
     n_neighbors: int = 10,
     metric: MetricLike = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_size: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
 ) -> float:
     """The share of each point's nearest neighbours that the map keeps. See `trustworthiness`."""
     return _score(
-        _core.neighbor_recall, X, X_embedded, n_neighbors, metric, sample_size, random_state, n_jobs
+        _core.neighbor_recall,
+        X,
+        X_embedded,
+        n_neighbors,
+        metric,
+        metric_params,
+        sample_size,
+        random_state,
+        n_jobs,
     )
 
 
@@ -111,6 +141,7 @@ def distance_correlation(
     X_embedded: Data,
     *,
     metric: MetricLike = "euclidean",
+    metric_params: dict[str, Any] | None = None,
     sample_size: int = 1000,
     random_state: RandomState = 0,
     n_jobs: int | None = None,
@@ -120,5 +151,13 @@ def distance_correlation(
     It covers all pairs among `sample_size` rows, at most 3,000, and so measures the broad layout.
     """
     return _score(
-        _core.distance_correlation, X, X_embedded, 1, metric, sample_size, random_state, n_jobs
+        _core.distance_correlation,
+        X,
+        X_embedded,
+        1,
+        metric,
+        metric_params,
+        sample_size,
+        random_state,
+        n_jobs,
     )

@@ -1,5 +1,7 @@
 """How well the distances of a map match dissimilarities."""
 
+from typing import Any
+
 import numpy as np
 
 from .. import _core
@@ -10,11 +12,17 @@ from .._running import running
 
 
 def _loss(
-    loss: str, D: Data, X_embedded: Data, weights: Data, metric: MetricLike, n_jobs: int | None
+    loss: str,
+    D: Data,
+    X_embedded: Data,
+    weights: Data,
+    metric: MetricLike,
+    metric_params: dict[str, Any] | None,
+    n_jobs: int | None,
 ) -> float:
-    measure = measure_for(*fit_metric(metric, None, D), missing_allowed=True)
+    measure = measure_for(*fit_metric(metric, metric_params, D), missing_allowed=True)
     rows = measure.read(D)
-    weights = read_weights(weights, count_points(rows))
+    weights = read_weights(weights, count_points(rows), D)
     positions = as_rows(X_embedded, "X_embedded", sparse=False).astype(np.float64)
     with running(n_jobs) as context:
         pairs = known_pairs(measure, rows, weights, context)
@@ -28,6 +36,7 @@ def stress(
     *,
     weights: Data = None,
     metric: MetricLike = "precomputed",
+    metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> float:
     """Σ w (d - δ)² over the known pairs i < j, where d is the distance in the map.
@@ -42,6 +51,7 @@ def stress(
     weights : array, sparse matrix or None
         One per pair.
     metric : str, Gower, FeatureDissimilarity or callable
+    metric_params : dict or None
     n_jobs : int or None
 
     Examples
@@ -50,7 +60,7 @@ def stress(
     >>> quality.stress([[0, 1], [1, 0]], [[0], [3]])
     4.0
     """
-    return _loss("stress", D, X_embedded, weights, metric, n_jobs)
+    return _loss("stress", D, X_embedded, weights, metric, metric_params, n_jobs)
 
 
 def sstress(
@@ -59,6 +69,7 @@ def sstress(
     *,
     weights: Data = None,
     metric: MetricLike = "precomputed",
+    metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> float:
     """Σ w (d² - δ²)² over the known pairs i ≠ j. The parameters are those of `stress`.
@@ -71,4 +82,4 @@ def sstress(
     >>> quality.sstress([[0, 1], [1, 0]], [[0], [3]])
     128.0
     """
-    return _loss("sstress", D, X_embedded, weights, metric, n_jobs)
+    return _loss("sstress", D, X_embedded, weights, metric, metric_params, n_jobs)
