@@ -26,16 +26,15 @@ from ._running import warn
 NEGLIGIBLE = 1e-3
 
 
-def has_collapsed(
-    pairs: _core.KnownPairs, points: Array, criterion: _core.Criterion, context: _core.Context
-) -> bool:
+def has_collapsed(pairs: _core.KnownPairs, points: Array, context: _core.Context) -> bool:
     """Whether over 5% of the pairs look like one point, and are 100 times nearer than δ says."""
     ratio = criterion_of("stress", "ratio", "primary")
-    given, fitted = (_core.disparities(pairs, points, c, context)[1] for c in (ratio, criterion))
-    if not (given.any() and fitted.any()):
+    (i, j), given = _core.disparities(pairs, points, ratio, context)
+    if not (given.any() and points.any()):
         return False
-    limit = np.minimum(given / given.max() / 100, NEGLIGIBLE)
-    return bool(np.mean(fitted / fitted.max() < limit) > 0.05)
+    distances = np.sqrt(sum((axis[i] - axis[j]) ** 2 for axis in points.T / np.abs(points).max()))
+    limit = np.minimum(given / given.max() / 100, NEGLIGIBLE) * distances.max()
+    return bool(np.mean(distances < limit) > 0.05)
 
 
 class MDS(DistanceEstimator):
@@ -196,7 +195,7 @@ class MDS(DistanceEstimator):
                 context=context,
             )
             perfect = names[1] == "ordinal" and fit.score.stress1 < NEGLIGIBLE
-            if perfect and has_collapsed(pairs, fit.map, criterion, context):
+            if perfect and has_collapsed(pairs, fit.map, context):
                 warn(
                     "The stress is near 0 only because groups of different rows have shrunk to "
                     "single points, as an ordinal fit allows beside an outlier or a far cluster. "

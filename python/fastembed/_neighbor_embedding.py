@@ -80,11 +80,6 @@ class NeighborEmbedding(DistanceEstimator):
         with self._fitting() as context:
             rows = self._read(X, reset=True, least_rows=2)
             n, dtype = count_points(rows), self._output_type(X, rows)
-            if self._metric == "precomputed" and is_sparse(rows) and is_connectivity(rows):
-                warn(
-                    "Every distance in this graph is 1, so no neighbour is nearer than another. "
-                    'Build it with mode="distance", or pass it with metric="affinities".'
-                )
             self._set_start(options, previous, n)
             self._watch(options, dtype)
             self._dof, self._exact, self._seed = self._similarity_dof(), options.exact, options.seed
@@ -95,6 +90,11 @@ class NeighborEmbedding(DistanceEstimator):
                 options,
                 context,
             )
+            if self._metric == "precomputed" and is_sparse(rows) and is_connectivity(rows):
+                warn(
+                    "Every distance in this graph is 1, so no neighbour is nearer than another. "
+                    'Build it with mode="distance", or pass it with metric="affinities".'
+                )
             if result.perplexities != options.perplexities:
                 warn(
                     f"The neighbour graph is too narrow for perplexity "

@@ -58,6 +58,7 @@ def test_the_example_writes_a_map_and_says_where(command):
         ("tsne --perplexity 9 --seed 3", fe.TSNE(perplexity=9, random_state=3), "loss-curve"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The stress is near 0")
 def test_commands_match_the_library(flags, model, pictures, command):
     TABLE.to_csv("in.csv")
     (TABLE.iloc[:9, ::-1] + 0.25).rename(columns=str.upper).assign(note="new").to_csv("new.csv")

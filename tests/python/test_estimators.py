@@ -159,6 +159,7 @@ def test_memory_layout(model, layout, dtype):
 
 
 @every
+@pytest.mark.filterwarnings("ignore:At the default gamma")
 @pytest.mark.parametrize("dtype", ["u1", "i4", "?"])
 def test_integer_types(model, dtype):
     X = (np.abs(CLUSTERS) * {"u1": 18, "i4": 1e6, "?": 1}[dtype]).astype("i8").astype(dtype)

@@ -12,6 +12,8 @@ from helpers import CLUSTERS, DISTANCES, STRETCHED, assert_close, cluster_purity
 KINDS = [{}, {"loss": "sstress"}, {"loss": "sammon"}, {"level": "interval"}, {"level": "ordinal"}]
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=str)
 LABELS = np.arange(120) % 3
+# An ordinal fit shrinks clean clusters to points, and says so.
+may_collapse = pytest.mark.filterwarnings("ignore:The stress is near 0")
 
 
 def given(**options):
@@ -26,6 +28,7 @@ def changed(matrix, row, column, value):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks([MDS(), MDS(metric_mds=False), MDS(n_landmarks=10)])
+@may_collapse
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -75,6 +78,7 @@ def test_surplus_axes_are_zero(loss, X, rank):
 
 
 @every_kind
+@may_collapse
 def test_duplicates_stay_together(kind):
     Y = MDS(**kind).fit_transform(np.tile(CLUSTERS[:30], (3, 1)))
     assert_close(Y[30:60], Y[:30], 1e-2)
@@ -97,6 +101,7 @@ def test_equal_distances_spread_out(n):
 
 @every_kind
 @pytest.mark.parametrize("start", ["zeros", "collinear", "far point"])
+@may_collapse
 def test_a_degenerate_start_escapes(kind, start):
     init = {
         "zeros": np.zeros((120, 2)),
@@ -111,6 +116,7 @@ def test_a_degenerate_start_escapes(kind, start):
 @pytest.mark.parametrize("copies", [1, 3])
 @pytest.mark.parametrize("far", [1e4, 1e12])
 @every_kind
+@may_collapse
 def test_clusters_survive_a_far_row(kind, far, copies):
     X = np.tile(CLUSTERS, (copies, 1)) + gaussian(120 * copies, 20, seed=1) / 2
     # S-stress spends a whole axis on the far row, and the clusters need two.
@@ -121,6 +127,7 @@ def test_clusters_survive_a_far_row(kind, far, copies):
 
 
 @every_kind
+@may_collapse
 def test_zero_rows_are_identical_under_bray_curtis(kind):
     counts = np.abs(gaussian(30, 5))
     counts[[3, 7]] = 0

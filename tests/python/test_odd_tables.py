@@ -16,7 +16,9 @@ from helpers import centered, distances_of, perplexity_of, tsne_cost
 from odd_inputs import squares, tables
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:Only . of the . axes", "ignore:The loss was still falling"
+    "ignore:Only . of the . axes",
+    "ignore:The loss was still falling",
+    "ignore:The stress is near 0",
 )
 axes = st.integers(1, 4)
 
