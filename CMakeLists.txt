@@ -16,6 +16,8 @@ option(FASTEMBED_UNITY "Compile each of our targets as one file: faster from col
 add_library(fastembed INTERFACE)
 add_library(fastembed::fastembed ALIAS fastembed)
 target_compile_features(fastembed INTERFACE cxx_std_17)
+target_compile_options(fastembed INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/utf-8;/bigobj;/permissive->")
 target_include_directories(fastembed INTERFACE ${PROJECT_SOURCE_DIR}/cpp/include)
 
 include(extern/eigen.cmake)

@@ -84,7 +84,7 @@ def print_table(name: str, results: dict[str, dict[str, Any]]) -> None:
                 f"{library} {result['version']}".strip()
                 + (" (earlier run)" if "earlier" in result else ""),
                 f"{result['seconds']:.3g}",
-                f"{result['seconds'] / first['seconds']:.1f}",
+                f"{result['seconds'] / first['seconds']:.3g}",
                 *(f"{result.get(key, np.nan):.0f}" for key in ("peak", "added")),
                 *(f"{result['scores'].get(key, np.nan):.5g}" for key in scores),
                 ", ".join(f"{stage} {seconds:.2g}" for stage, seconds in result["stages"].items()),

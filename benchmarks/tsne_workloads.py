@@ -65,20 +65,26 @@ def our_trustworthiness(X: Any) -> Job:
     return Job(lambda: quality.trustworthiness(X, X[:, :2]))
 
 
-def placement(fit: Callable[[Any], tuple[Any, Any]], X: Any) -> Job:
+def placement(fit: Callable[[Any], Any], X: Any) -> Job:
     """Times `transform` alone. The output is the fitted map, then the placed rows."""
-    model, fitted = fit(X[:FITTED_ROWS])
-    return Job(lambda: np.vstack([fitted, model.transform(X[FITTED_ROWS:])]))
+    model = fit(X[:FITTED_ROWS])
+
+    def place() -> np.ndarray:
+        placed = model.transform(X[FITTED_ROWS:])
+        # Read afterwards, since openTSNE's `transform` moves its map to the origin.
+        return np.vstack([getattr(model, "embedding_", model), placed])
+
+    return Job(place)
 
 
-def our_fit(X: Any) -> tuple[Any, Any]:
+def our_fit(X: Any) -> Any:
     from fastembed import TSNE
 
-    return (model := TSNE().fit(X)), model.embedding_
+    return TSNE().fit(X)
 
 
-def open_tsne_fit(X: Any) -> tuple[Any, Any]:
-    return (model := open_tsne(X).call()), np.array(model)
+def open_tsne_fit(X: Any) -> Any:
+    return open_tsne(X).call()
 
 
 LIBRARIES = {

@@ -143,6 +143,7 @@ if [ -z "${WORK:-}" ]; then
   trap 'rm -rf "$WORK"' EXIT
 fi
 WORK=$(realpath -m "$WORK")
+rm -rf "$WORK/dist"  # The sources may have changed since.
 
 [ -d "$WORK/tools" ] || python3 -m venv "$WORK/tools"
 "$WORK/tools/bin/pip" install -q -r "$root/.ci/tools.txt" \

@@ -37,10 +37,12 @@ def test_reaches_a_minimum():
 
 
 def test_approximate_fit_is_as_good_as_an_exact_one():
-    X = make_swiss_roll(2500, noise=0.5, random_state=0)[0]
-    exact = SNE(method="exact").fit(X)
+    X, angle = make_swiss_roll(2500, noise=0.5, random_state=0)
+    # A roll can fold in many ways, whose costs differ by 10%. Both fits start with it laid flat.
+    options = {"init": np.column_stack([angle**2 / 2, X[:, 1]]) / 2, "max_iter": 200}
+    exact = SNE(method="exact", **options).fit(X)
     p = conditional_probabilities(distances_of(X), exact.sigmas_)
-    assert sne_cost(p, SNE().fit_transform(X)) < 1.02 * exact.kl_divergence_
+    assert sne_cost(p, SNE(**options).fit_transform(X)) < 1.02 * exact.kl_divergence_
 
 
 @pytest.mark.parametrize(("n", "d", "perplexity"), [(10, 3, 2), (40, 2, 3), (200, 2, 5)])

@@ -19,8 +19,11 @@ namespace detail {
 template <class T>
 SpectralResult<T> keep_axes(SpectralResult<T> result, const KernelPcaOptions& options) {
   if (options.n_components && !options.remove_zero_axes) return result;
-  const Index kept = std::max<Index>(
-      1, (result.model.projection.cwiseAbs().colwise().maxCoeff().array() > 0).count());
+  // A row at a time, since the projection may have n² cells.
+  Vector<double> sizes = Vector<double>::Zero(result.map.cols());
+  for (Index i = 0; i < result.model.projection.rows(); ++i)
+    sizes += result.model.projection.row(i).cwiseAbs().transpose();
+  const Index kept = std::max<Index>(1, (sizes.array() > 0).count());
   result.map.conservativeResize(Eigen::NoChange, kept);
   result.model.projection.conservativeResize(Eigen::NoChange, kept);
   for (Vector<double>* values :

@@ -116,11 +116,12 @@ enum class Update { kAssign, kAdd, kSubtract };
 
 namespace detail {
 
-template <class T, int Width>
-FASTEMBED_INLINE void update_tile(const T* const (&left)[kTileRows], Index left_step,
-                                  const T* right, Index right_step, Index depth, Update update,
-                                  T* out, Index out_step, Index rows, Index cols,
-                                  Lookahead* ahead) {
+/// A function of its own for each case, or the row pointers would not stay in registers.
+template <class T, int Width, bool Fetching>
+EIGEN_DONT_INLINE void update_tile(const T* const (&left)[kTileRows], Index left_step,
+                                   const T* right, Index right_step, Index depth, Update update,
+                                   T* out, Index out_step, Index rows, Index cols,
+                                   Lookahead* ahead) {
   using P = Pack<T>;
   P sums[kTileRows][Width];
   FASTEMBED_UNROLL
@@ -128,7 +129,8 @@ FASTEMBED_INLINE void update_tile(const T* const (&left)[kTileRows], Index left_
     FASTEMBED_UNROLL
     for (int w = 0; w < Width; ++w) sums[r][w] = P(0);
   }
-  multiply_tile<T, Width>(left, left_step, right, right_step, depth, sums, ahead);
+  multiply_tile<T, Width>(left, left_step, right, right_step, depth, sums,
+                          Fetching ? ahead : nullptr);
   const P sign(update == Update::kSubtract ? T(-1) : T(1));
   const auto store = [&](Index height, Index width) FASTEMBED_INLINE_LAMBDA {
     FASTEMBED_UNROLL
@@ -155,13 +157,11 @@ void update_tile_row(const T* const (&left)[kTileRows], Index left_step, const P
                      Index out_step, Index rows, Lookahead* ahead = nullptr) {
   for (Index j = first; j < last; j += kPanelWidth<T>) {
     const T* panel = right.column(j) + top * right.step();
-    if (last - j > Pack<T>::size) {
-      update_tile<T, 2>(left, left_step, panel, right.step(), depth, update, out + j, out_step,
-                        rows, last - j, ahead);
-    } else {
-      update_tile<T, 1>(left, left_step, panel, right.step(), depth, update, out + j, out_step,
-                        rows, last - j, ahead);
-    }
+    const bool wide = last - j > Pack<T>::size;
+    const auto tile = ahead ? (wide ? update_tile<T, 2, true> : update_tile<T, 1, true>)
+                            : (wide ? update_tile<T, 2, false> : update_tile<T, 1, false>);
+    tile(left, left_step, panel, right.step(), depth, update, out + j, out_step, rows, last - j,
+         ahead);
   }
 }
 

@@ -43,8 +43,7 @@ class SketchSearch {
     find_true_radii();
     const std::optional<Index> length = shortlist_length(1 - 0.45 * (1 - recall));
     if (!length) return std::nullopt;
-    // The end of a shortlist holds few true neighbours, so it need not be complete.
-    search_.calibrate(*length, 1 - 2.5 * (1 - recall));
+    search_.calibrate(*length, recall);
     Neighbors<T> found(X_.rows(), k_);
     found.order = search_.index.slots.items;
     for (int attempt = 0; attempt < 3; ++attempt, search_.widen()) {

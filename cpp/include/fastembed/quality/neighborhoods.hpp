@@ -21,8 +21,9 @@ namespace detail {
 template <class A, class B>
 std::vector<Index> scored_rows(const Pairwise<A>& a, const Pairwise<B>& b,
                                const QualityOptions& options) {
-  require(a.rows == b.rows && a.cols == a.rows && b.cols == b.rows, "The data has ", a.rows,
-          " rows and the map has ", b.rows, ". They must hold the same points.");
+  require(a.rows == b.rows && a.cols == a.rows && b.cols == b.rows,
+          "The data and the map must hold the same points, but one has ", a.rows,
+          " rows and the other ", b.rows, ".");
   require(options.sample.value_or(1) >= 1, "The sample must hold at least one row.");
   return Random(options.seed).sample(a.rows, options.sample.value_or(a.rows));
 }
@@ -89,7 +90,6 @@ double trustworthiness(const Pairwise<A>& data, const Pairwise<B>& map,
 template <class A, class B>
 double continuity(const Pairwise<A>& data, const Pairwise<B>& map,
                   const QualityOptions& options = {}, const Context& context = Context()) {
-  detail::scored_rows(data, map, options);
   return trustworthiness(map, data, options, context);
 }
 

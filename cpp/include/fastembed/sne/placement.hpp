@@ -36,13 +36,14 @@ class Placement {
   Matrix<double> place(const Matrix<PointId>& neighbors, const Matrix<float>& p) const {
     const Index count = neighbors.rows();
     Layout points = median_start(neighbors, p), gradient(y_.rows(), count), field;
+    const Anchors anchors = anchors_of(neighbors, p);
     // Short steps keep a point in the cluster where it starts.
     Optimizer optimizer(y_.rows(), count, 0.25f);
     constexpr int kSteps = 80;
     constexpr Step kStep{1, 0.15f, 1, 0.7f, 1, 0, false};
     for (int step = 0; step < kSteps; ++step) {
       repel(points, field);
-      attract(points, neighbors, p, field, gradient);
+      attract(points, anchors, field, gradient);
       optimizer.move(points, gradient, kStep, context_);
       context_.report(double(step) / kSteps);
     }
@@ -50,24 +51,46 @@ class Placement {
   }
 
  private:
+  /// One column per new point, so that each lane of a register works on a point of its own.
+  struct Anchors {
+    Layout positions;  ///< Row e * axes + a is axis a of the e-th neighbour.
+    Layout weights;
+  };
+
+  Anchors anchors_of(const Matrix<PointId>& neighbors, const Matrix<float>& p) const {
+    Anchors anchors{Layout(neighbors.cols() * y_.rows(), neighbors.rows()), p.transpose()};
+    parallel_for(context_, neighbors.rows(), 256, [&](Index begin, Index end) {
+      for (Index row = 0; row < anchors.positions.rows(); ++row) {
+        const Index e = row / y_.rows(), a = row % y_.rows();
+        for (Index i = begin; i < end; ++i) anchors.positions(row, i) = y_(a, neighbors(i, e));
+      }
+    });
+    return anchors;
+  }
+
   /// The neighbour with the least weighted distance to the others. A mean could fall in a gap.
   Layout median_start(const Matrix<PointId>& neighbors, const Matrix<float>& p) const {
     const Index k = std::min<Index>(neighbors.cols(), 15);
     Layout points(y_.rows(), neighbors.rows());
     parallel_for(context_, neighbors.rows(), 256, [&](Index begin, Index end) {
-      Matrix<float> nearest(k, y_.rows());
+      Layout nearest = Layout::Zero(y_.rows(), round_up(k, kLanes));
       Vector<float> spread(k);
       for (Index i = begin; i < end; ++i) {
-        for (Index a = 0; a < k; ++a) nearest.row(a) = y_.col(neighbors(i, a)).transpose();
-        spread.setZero();
-        for (Index a = 0; a < k; ++a) {
-          for (Index b = 0; b < k; ++b)
-            spread[a] += p(i, b) * std::sqrt(squared_distance(&nearest(a, 0), &nearest(b, 0),
-                                                              nearest.cols()));
+        for (Index e = 0; e < k; ++e) nearest.col(e) = y_.col(neighbors(i, e));
+        for (Index first = 0; first < k; first += kLanes) {
+          Floats sum(0);
+          for (Index e = 0; e < k; ++e) {
+            Floats s(0);
+            for (Index a = 0; a < y_.rows(); ++a) {
+              const Floats d = Floats::load(&nearest(a, first)) - Floats(nearest(a, e));
+              s = fma(d, d, s);
+            }
+            sum = fma(Floats(p(i, e)), sqrt(s), sum);
+          }
+          sum.store_first(&spread[first], k - first);
         }
         points.col(i) =
-            nearest.row(std::min_element(spread.data(), spread.data() + k) - spread.data())
-                .transpose();
+            nearest.col(std::min_element(spread.data(), spread.data() + k) - spread.data());
       }
     });
     return points;
@@ -105,21 +128,27 @@ class Placement {
     });
   }
 
-  void attract(const Layout& points, const Matrix<PointId>& neighbors, const Matrix<float>& p,
-               const Layout& repulsion, Layout& gradient) const {
-    const float inverse_dof = float(1 / similarity_.dof);
+  void attract(const Layout& points, const Anchors& anchors, const Layout& repulsion,
+               Layout& gradient) const {
+    const Index axes = y_.rows();
+    const Floats inverse_dof(float(1 / similarity_.dof));
     parallel_for(context_, points.cols(), 256, [&](Index begin, Index end) {
-      Matrix<float> difference(y_.rows(), p.cols()), weights(1, p.cols());
-      for (Index i = begin; i < end; ++i) {
-        weights.setOnes();
-        for (Index a = 0; a < y_.rows(); ++a) {
-          for (Index e = 0; e < p.cols(); ++e)
-            difference(a, e) = points(a, i) - y_(a, neighbors(i, e));
-          weights += inverse_dof * difference.row(a).cwiseAbs2();
-        }
-        weights = p.row(i).cwiseQuotient(weights);
-        for (Index a = 0; a < y_.rows(); ++a)
-          gradient(a, i) = weights.row(0).dot(difference.row(a)) - repulsion(a, i);
+      gradient.middleCols(begin, end - begin) = -repulsion.block(0, begin, axes, end - begin);
+      for (Index e = 0; e < anchors.weights.rows(); ++e) {
+        for_each_pack<float>(end - begin, [&](Index offset, Index count) {
+          const auto at = [&](const Layout& m, Index row) {
+            return Floats::load_first(&m(row, begin + offset), count);
+          };
+          const auto difference = [&](Index a) {
+            return at(points, a) - at(anchors.positions, e * axes + a);
+          };
+          Floats s(0);
+          for (Index a = 0; a < axes; ++a) s = fma(difference(a), difference(a), s);
+          const Floats weight = at(anchors.weights, e) / fma(s, inverse_dof, Floats(1));
+          for (Index a = 0; a < axes; ++a)
+            fma(weight, difference(a), at(gradient, a))
+                .store_first(&gradient(a, begin + offset), count);
+        });
       }
     });
   }
@@ -171,7 +200,8 @@ inline Matrix<double> place_points(const Matrix<double>& map, const SparseView<d
   require_finite(weights, "The affinity matrix", context);
   // The heaviest affinities are the nearest neighbours by these reciprocals.
   const Eigen::Map<const Vector<double>> values(weights.values, weights.offsets[weights.rows]);
-  require(values.size() > 0 && values.minCoeff() > 0, "The stored affinities must be positive.");
+  require(values.size() > 0 && values.minCoeff() > 0,
+          "Each new row needs a positive affinity to a fitted row, and none can be negative.");
   const Vector<double> distances = (values / values.maxCoeff()).cwiseMax(1e-300).cwiseInverse();
   const auto nearest = nearest_columns<double>(
       {weights.rows, weights.cols, weights.offsets, weights.columns, distances.data()}, 256, false,

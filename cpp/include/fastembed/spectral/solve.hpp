@@ -98,6 +98,7 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule ru
   const double inertia = rule.from_distance ? -weights.dot(means) : 0;
   Matrix<double> map = Matrix<double>::Zero(n, count);
   for (Index k = 0; k < solved; ++k) {
+    context.poll();
     const double value = pairs.values[k];
     if (std::abs(value) <= null) continue;
     result.eigenvalues[k] = value * weight_unit * model.unit * model.unit;
@@ -113,8 +114,10 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule ru
     map = products.apply(model.projection.cast<T>()).template cast<double>();
     map.rowwise() -= weighted_row_sum<double>(means, model.projection, context).transpose();
   }
+  context.poll();
   const Vector<double> signs = axis_signs<double>(map, kEpsilon<T>);
   model.projection = model.projection * signs.asDiagonal();
+  context.poll();
   result.map = (model.unit * map * signs.asDiagonal()).template cast<T>();
   return result;
 }
