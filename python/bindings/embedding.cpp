@@ -68,6 +68,12 @@ void register_embedding(py::module_& m) {
   m.def("require_perplexities", &require_perplexities, "perplexities"_a, "rows"_a);
   m.def("neighbors_for", &neighbors_for, "perplexities"_a, "available"_a);
   m.def(
+      "neighbors_to_fit",
+      [](double dof, const std::vector<double>& perplexities, Index available) {
+        return neighbors_to_fit({dof}, perplexities, available);
+      },
+      "dof"_a, "perplexities"_a, "available"_a);
+  m.def(
       "placement_perplexities",
       [](double dof, const std::vector<double>& fitted) {
         return placement_perplexities({dof}, fitted);

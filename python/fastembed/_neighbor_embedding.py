@@ -225,7 +225,7 @@ class NeighborEmbedding(DistanceEstimator):
         if measure.lazy or options.exact or n <= MOST_DENSE_ROWS:
             return measure.among(rows, context)
         context.begin_stage("neighbours")
-        k = _core.neighbors_for(options.perplexities, n - 1)
+        k = _core.neighbors_to_fit(self._dof, options.perplexities, n - 1)
         return csr_to_core(as_graph(*search(measure, rows, None, k, options.seed, context)))
 
     def _adopt(self, result: _core.Embedding, dtype: Any) -> None:

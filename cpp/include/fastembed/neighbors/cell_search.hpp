@@ -23,6 +23,9 @@ class CellSearch {
   using Batch = BatchSearch<T>;
   /// Up to this many rows, comparing all pairs costs no more than measuring the recall.
   static constexpr Index kAlwaysExact = 4096;
+  /// Enough to set the reach. With 32 neighbours each, their recall has a standard error near
+  /// 0.001.
+  static constexpr Index kSampleRows = 384;
   static constexpr float kEverywhere = Batch::kEverywhere;
 
   /// Indexes a copy of X, whose magnitudes are at most `largest`. The search starts out exact.
@@ -31,11 +34,9 @@ class CellSearch {
 
   /// Finds the true k nearest of a sample, and the reach that covers `share` of their cells. The
   /// real recall is higher, since a search starts with a radius that is too large.
-  void calibrate(Index k, double share) {
+  void calibrate(Index k, double share, Index sample_rows = kSampleRows) {
     if (index.points.rows() <= kAlwaysExact || share >= 1) return;
-    // The recall of this many rows has a standard error near 0.001.
-    const std::vector<Index> slots =
-        Random(seed_ + 1).sample(index.points.rows(), k < 32 ? 1152 : 384);
+    const std::vector<Index> slots = Random(seed_ + 1).sample(index.points.rows(), sample_rows);
     const Matrix<T> queries = take_rows<T>(index.points, slots);
     Matrix<float> needed(queries.rows(), k);
     sample_.clear();
@@ -74,7 +75,7 @@ class CellSearch {
   /// The k nearest others of each indexed row.
   Neighbors<T> of_own_rows(Index k, double recall) {
     // A search misses about a third of the share that it is calibrated to leave out.
-    calibrate(k + 1, 1 - 1.5 * (1 - recall));
+    calibrate(k + 1, 1 - 1.5 * (1 - recall), (k < 32 ? 3 : 1) * kSampleRows);
     Neighbors<T> found(index.points.rows(), k);
     found.order = index.slots.items;
     do {

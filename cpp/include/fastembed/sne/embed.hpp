@@ -48,6 +48,13 @@ inline Index neighbors_for(const std::vector<double>& perplexities, Index availa
                   Index(3 * *std::max_element(perplexities.begin(), perplexities.end())));
 }
 
+/// SNE's attraction grows with distance, so the light edges beyond that still shape its map.
+inline Index neighbors_to_fit(Similarity similarity, const std::vector<double>& perplexities,
+                              Index available) {
+  const Index usual = neighbors_for(perplexities, available);
+  return similarity.gaussian() ? std::min(available, usual * 5 / 3) : usual;
+}
+
 /// A row of k neighbours reaches a perplexity of k only by ignoring their distances.
 inline std::vector<double> perplexities_for(std::vector<double> perplexities, Index neighbors,
                                             Index available) {
@@ -92,8 +99,7 @@ class Embedder {
       context_.begin_stage("neighbours");
       SearchOptions search;
       search.metric = options_.metric, search.seed = options_.seed;
-      read_neighbors(
-          nearest_neighbors(X, neighbors_for(options_.perplexities, n_ - 1), search, context_));
+      read_neighbors(nearest_neighbors(X, neighbor_count(), search, context_));
     }
     compute_start([&] {
       const Matrix<T> unit =
@@ -115,8 +121,7 @@ class Embedder {
   template <class T>
   void read(const NeighborGraph<T>& graph) {
     require_perplexities(options_.perplexities, n_);
-    Neighbors<T> neighbors = nearest_columns(
-        graph.distances, neighbors_for(options_.perplexities, n_ - 1), true, context_);
+    Neighbors<T> neighbors = nearest_columns(graph.distances, neighbor_count(), true, context_);
     result_.perplexities =
         perplexities_for(options_.perplexities, neighbors.indices.cols(), n_ - 1);
     read_neighbors(std::move(neighbors));
@@ -150,6 +155,10 @@ class Embedder {
   }
 
  private:
+  Index neighbor_count() const {
+    return neighbors_to_fit(similarity_, options_.perplexities, n_ - 1);
+  }
+
   template <class T>
   void read_distances(const Pairwise<T>& distances, bool with_start) {
     if (exact_) {
@@ -157,8 +166,7 @@ class Embedder {
       dense_ = dense_affinities(distances, options_.perplexities, result_.sigmas, context_);
     } else {
       context_.begin_stage("neighbours");
-      read_neighbors(
-          nearest_columns(distances, neighbors_for(options_.perplexities, n_ - 1), true, context_));
+      read_neighbors(nearest_columns(distances, neighbor_count(), true, context_));
     }
     if (with_start)
       compute_start([&] {
