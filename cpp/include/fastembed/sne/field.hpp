@@ -13,8 +13,13 @@ class Field {
   /// Up to this many points, all pairs cost less than a mesh.
   static constexpr Index kDirectPoints = 1200;
 
-  explicit Field(Similarity similarity, Index direct_points = kDirectPoints)
-      : split_{similarity}, direct_points_(direct_points) {}
+  /// For a field that is read once, the near field costs about as much as this many nodes per
+  /// point.
+  static constexpr double kNodesPerPoint = 10;
+
+  explicit Field(Similarity similarity, Index direct_points = kDirectPoints,
+                 double nodes_per_point = kNodesPerPoint)
+      : split_{similarity}, direct_points_(direct_points), nodes_per_point_(nodes_per_point) {}
 
   /// Refers to the points and to their charges, which are ones if null. The force's error grows
   /// with `spacing`: it is near 0.3% at 0.3, and 2.5% at 0.5. The mesh reaches `margin` beyond
@@ -109,8 +114,8 @@ class Field {
   float choose_spacing(double spacing) {
     const Index dimensions = y_->rows();
     const double n = double(y_->cols());
-    // The near field costs about as much as this many nodes per point. A line has no lanes to fill.
-    const double affordable = dimensions == 1 ? 0.5 : 10;
+    // The transform of a line has no lanes to fill.
+    const double affordable = nodes_per_point_ / (dimensions == 1 ? 20 : 1);
     split_.radius = 0;
     if (nodes_at(spacing) > affordable * (n + 2000)) {
       const double rung = std::pow(2, 1 / double(2 * dimensions));
@@ -139,6 +144,7 @@ class Field {
 
   Split split_;
   Index direct_points_;
+  double nodes_per_point_;
   const Layout* y_ = nullptr;
   const float* charges_ = nullptr;
   bool direct_ = true;

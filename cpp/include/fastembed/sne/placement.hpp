@@ -23,7 +23,8 @@ class Placement {
   Placement(const Matrix<double>& map, Similarity similarity, const Context& context)
       : similarity_(similarity),
         y_(map.transpose().cast<float>()),
-        field_(similarity),
+        // This mesh is built once and read at every step, so a larger one pays.
+        field_(similarity, Field::kDirectPoints, 2 * Field::kNodesPerPoint),
         context_(context) {
     require(similarity.dof >= 0.01, "dof must be at least 0.01, but is ", similarity.dof, ".");
     require(map.size() > 0 && map.allFinite(), "The map must be finite and not empty.");
