@@ -142,7 +142,7 @@ STRETCHERS = {
     "subnormal floats": lambda X: (X * 1e-43).astype("f4"),
     "one huge cell": lambda X: with_cell(X, 1e300),
     "one huge float": lambda X: with_cell(X, 1e37, "f4"),
-    "the largest integers": lambda X: np.where(X.mean() < X, 2**64 - 1, 0).astype("u8"),
+    "the largest integers": lambda X: (X.mean() < X) * np.uint64(2**64 - 1),
     "dates": lambda X: (X * 100).astype("i8").astype("datetime64[D]"),
 }
 #: For any parameter.

@@ -1,6 +1,5 @@
 """The code in the README and the docs runs as written, page by page."""
 
-import os
 import re
 import runpy
 import shlex
@@ -41,9 +40,7 @@ def test_python_blocks_run(page, folder):
     if not re.search("dask|scanpy", code):
         runpy.run_path("page.py", run_name="__main__")
         return
-    # Compiling scanpy's Numba functions takes a minute, and running them plainly a few seconds.
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
-    run = subprocess.run([sys.executable, "page.py"], env=environment, capture_output=True)
+    run = subprocess.run([sys.executable, "page.py"], capture_output=True)
     assert run.returncode == 0, run.stderr.decode(errors="replace")
 
 

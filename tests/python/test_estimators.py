@@ -52,7 +52,8 @@ def test_takes_every_keyword_of_scikit_learn(model):
     name = type(model).__name__
     theirs = getattr(sklearn.decomposition, name, None) or getattr(sklearn.manifold, name, None)
     keywords = set(inspect.signature(theirs).parameters if theirs else ())
-    assert keywords - {"dissimilarity"} <= set(model.get_params())  # That one is deprecated.
+    deprecated = {"dissimilarity", "n_iter"}
+    assert keywords - deprecated <= set(model.get_params())
 
 
 @pytest.mark.filterwarnings("ignore")

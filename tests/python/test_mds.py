@@ -281,6 +281,8 @@ def test_gower_pairs_with_nothing_to_compare_are_missing():
 
 @pytest.mark.parametrize("metric", [True, False])
 def test_no_worse_than_scikit_learn(metric):
+    if not metric:
+        pytest.importorskip("sklearn", "1.7")  # Its earlier non-metric stress is not comparable.
     D = distances_of(gaussian(100, 5) * [4, 3, 2, 1, 1])
     start = ClassicalMDS(metric="precomputed").fit_transform(D)
     options = {"metric": metric, "init": start, "n_init": 1}
