@@ -8,7 +8,7 @@
 
 namespace fastembed {
 
-/// Items listed group by group, each group in ascending order.
+/// Items listed group by group. Each group starts out in ascending order.
 struct Groups {
   std::vector<Index> offsets;
   std::vector<PointId> items;

@@ -51,6 +51,13 @@ struct Pack {
     } else {
       return of(_mm512_maskz_loadu_pd(__mmask8(mask), from));
     }
+#elif defined(EIGEN_VECTORIZE_AVX)
+    const Pack wanted = counting_from(0) < Pack(T(int(count)));
+    if constexpr (sizeof(T) == 4) {
+      return of(_mm256_maskload_ps(from, _mm256_castps_si256(wanted.v)));
+    } else {
+      return of(_mm256_maskload_pd(from, _mm256_castpd_si256(wanted.v)));
+    }
 #else
     T lanes[size];
     for (int l = 0; l < size; ++l) lanes[l] = l < count ? from[l] : T(0);

@@ -10,14 +10,19 @@
 
 namespace fastembed {
 
+/// How far a search looks: at the cells and leaves whose remoteness is within these multiples of
+/// a query's squared k-th distance so far.
+struct Reach {
+  float cells = kInfinity<float>, leaves = kInfinity<float>;
+
+  bool everywhere() const { return cells == kInfinity<float>; }
+};
+
 template <class T>
 class BatchSearch {
  public:
   /// Few enough that their candidates stay in the second-level cache.
   static constexpr Index kMostQueries = 384;
-
-  /// The reach of an exact search.
-  static constexpr float kEverywhere = kInfinity<float>;
 
   BatchSearch(const CellIndex<T>& index, Index k)
       : index_(index),
@@ -28,7 +33,9 @@ class BatchSearch {
         limits_(kMostQueries),
         to_home_(Vector<float>::Zero(kMostQueries)),
         exact_(bounds_.cols()),
-        tile_(kTileRows, round_up(index.points.cols(), kLanes)) {}
+        residuals_(Matrix<float>::Zero(kMostQueries, round_up(index.points.cols(), kLanes))),
+        norms_(kMostQueries),
+        to_leaves_(kLeafBlock, kMostQueries) {}
 
   /// Aims at queries that are scaled and padded like the points.
   void reset(Strided<T> queries, Index home) {
@@ -40,13 +47,15 @@ class BatchSearch {
     measure_borders();
   }
 
-  /// Scans the cells whose remoteness is within `reach` times a query's squared k-th distance so
-  /// far, except those whose border with the home cell is further than that neighbour.
+  /// Scans the home cell and what is within reach, except the cells whose border with the home
+  /// cell is further than a query's k-th neighbour so far.
   /// Starting the home cell at the point `start` spreads ties over the duplicates in it.
-  void run(float reach, Index start, const Context& context) {
-    PointId chosen[kMostQueries + kLanes], all[kMostQueries];
+  void run(Reach reach, std::optional<Index> start, const Context& context) {
+    PointId all[kMostQueries];
     std::iota(all, all + kMostQueries, 0);
-    scan(home_, all, queries_.rows, start);
+    std::iota(chosen_, chosen_ + queries_.rows, 0);
+    center_chosen(home_, queries_.rows);
+    scan_cell(home_, queries_.rows, start);
     for (const auto& [half_gap, cell] : by_distance_) {
       if (cell == home_ || index_.size(cell) == 0) continue;
       Index count = 0;
@@ -55,16 +64,21 @@ class BatchSearch {
         const Floats border = max(Floats(half_gap) - Floats::load(&along_(cell, q)), Floats(0));
         const Floats remoteness = fma(Floats(4 * half_gap), border, Floats::load(&to_home_[q])) -
                                   Floats(index_.allowances[cell]);
-        const unsigned mask = reach == kEverywhere
+        const unsigned mask = reach.everywhere()
                                   ? lanes_less(Floats(0), limit)
                                   : lanes_less(border * border, limit) &
-                                        lanes_less(remoteness, Floats(reach) * limit);
-        copy_lanes(mask, all + q, chosen + count);
+                                        lanes_less(remoteness, Floats(reach.cells) * limit);
+        copy_lanes(mask, all + q, chosen_ + count);
         count += count_lanes(mask);
       }
       if (count == 0) continue;
 
-      scan(cell, chosen, count, 0);
+      center_chosen(cell, count);
+      if (reach.everywhere()) {
+        scan_cell(cell, count, std::nullopt);
+      } else {
+        scan_near_leaves(cell, count, reach.leaves);
+      }
       if (count * index_.size(cell) * queries_.cols > (1 << 20)) context.poll();
     }
   }
@@ -85,6 +99,10 @@ class BatchSearch {
   }
 
  private:
+  static constexpr Index kLeafSize = CellIndex<T>::kLeafSize;
+  /// Leaves are chosen this many at a time, each time with the latest limits.
+  static constexpr Index kLeafBlock = 4 * kTileRows;
+
   struct Query {
     Index count = 0;
     float farthest_center = 0;  // Squared, among the cells that gave candidates.
@@ -104,58 +122,102 @@ class BatchSearch {
     const auto sorted = by_distance_.begin() + std::min<Index>(count, 48);
     std::nth_element(by_distance_.begin(), sorted - 1, by_distance_.end());
     std::sort(by_distance_.begin(), sorted);
-    offsets_.resize(kMostQueries, tile_.cols());
-    const Index padded = round_up(queries_.rows, kLanes);
-    offsets_.middleRows(queries_.rows, padded - queries_.rows).setZero();
     for (Index q = 0; q < queries_.rows; ++q)
-      to_home_[q] = index_.residual(&queries_(q, 0), home_, &offsets_(q, 0));
-    panels_.assign(offsets_.topLeftCorner(padded, d).transpose());
+      to_home_[q] = index_.residual(&queries_(q, 0), home_, &residuals_(q, 0));
+    panels_.assign(residuals_.topLeftCorner(round_up(queries_.rows, kLanes), d).transpose());
     along_.resize(count, kMostQueries);
     multiply_into<float>(along_, directions_, panels_);
   }
 
-  void scan(Index cell, const PointId* chosen, Index count, Index start) {
-    constexpr Index kWidth = kPanelWidth<float>;
-    const Index first = index_.lane_offsets[cell], lanes = index_.lane_offsets[cell + 1] - first;
-    const Index panels = ceil_div(lanes, kWidth);
+  void center_chosen(Index cell, Index count) {
+    for (Index j = 0; j < count; ++j)
+      norms_[j] = (1 - index_.rounding()) *
+                  index_.residual(&queries_(chosen_[j], 0), cell, &residuals_(j, 0));
+  }
+
+  void scan_cell(Index cell, Index count, std::optional<Index> start) {
+    const Index leaves = ceil_div(index_.size(cell), kLeafSize);
     for (Index g = 0; g < count; g += kTileRows) {
-      const Index rows = std::min<Index>(kTileRows, count - g);
-      const float* left[kTileRows];
-      float norms[kTileRows];
-      for (Index r = 0; r < kTileRows; ++r) {
-        left[r] = &tile_(std::min(r, rows - 1), 0);
-        norms[r] = r < rows ? (1 - index_.rounding()) *
-                                  index_.residual(&queries_(chosen[g + r], 0), cell, &tile_(r, 0))
-                            : 0;
-      }
-      for (Index p = 0, at = start / kWidth; p < panels; ++p, at = at + 1 < panels ? at + 1 : 0) {
-        const bool open = lanes - at * kWidth > kLanes
-                              ? scan_tile<2>(left, norms, chosen + g, rows, first + at * kWidth)
-                              : scan_tile<1>(left, norms, chosen + g, rows, first + at * kWidth);
-        if (!open) break;
+      PointId rows[kTileRows];
+      std::iota(rows, rows + kTileRows, PointId(g));
+      const Tile tile = make_tile(rows, count - g);
+      Index leaf = start ? (*start + g) / kLeafSize : 0;
+      for (Index done = 0; done < leaves && scan_leaf(tile, cell, leaf); ++done)
+        leaf = leaf + 1 < leaves ? leaf + 1 : 0;
+    }
+  }
+
+  void scan_near_leaves(Index cell, Index count, float reach) {
+    const Index first = index_.leaf_offsets[cell], leaves = index_.leaf_offsets[cell + 1] - first;
+    const Index padded = round_up(count, kLanes);
+    panels_.assign(residuals_.topLeftCorner(padded, queries_.cols).transpose());
+    float room[kMostQueries];
+    PointId all[kMostQueries], near[kMostQueries + kLanes];
+    std::iota(all, all + padded, 0);
+    std::fill(room + count, room + padded, -kInfinity<float>);
+    for (Index block = 0; block < leaves; block += kLeafBlock) {
+      const Index size = std::min(kLeafBlock, leaves - block);
+      multiply_into<float>(to_leaves_, index_.leaf_centers.middleRows(first + block, size),
+                           panels_);
+      for (Index j = 0; j < count; ++j) room[j] = reach * limits_[chosen_[j]] - norms_[j];
+      for (Index l = 0; l < size; ++l) {
+        const Floats term(index_.leaf_terms[first + block + l]);
+        Index found = 0;
+        for (Index j = 0; j < count; j += kLanes) {
+          const unsigned mask =
+              lanes_less(Floats::load(&to_leaves_(l, j)) + term, Floats::load(room + j));
+          copy_lanes(mask, all + j, near + found);
+          found += count_lanes(mask);
+        }
+        for (Index g = 0; g < found; g += kTileRows)
+          scan_leaf(make_tile(near + g, found - g), cell, block + l);
       }
     }
   }
 
+  /// Up to kTileRows of the chosen queries. The last is repeated in the spare rows.
+  struct Tile {
+    Index rows;
+    const float* residuals[kTileRows];
+    float norms[kTileRows];
+    PointId queries[kTileRows];
+  };
+
+  FASTEMBED_INLINE Tile make_tile(const PointId* among_chosen, Index count) const {
+    Tile tile;
+    tile.rows = std::min<Index>(kTileRows, count);
+    for (Index r = 0; r < kTileRows; ++r) {
+      const Index j = among_chosen[std::min(r, count - 1)];
+      tile.residuals[r] = &residuals_(j, 0), tile.norms[r] = norms_[j],
+      tile.queries[r] = chosen_[j];
+    }
+    return tile;
+  }
+
+  bool scan_leaf(const Tile& tile, Index cell, Index leaf) {
+    const Index lane = index_.lane_offsets[cell] + leaf * kLeafSize;
+    return index_.lane_offsets[cell + 1] - lane > kLanes ? scan_lanes<2>(tile, lane)
+                                                         : scan_lanes<1>(tile, lane);
+  }
+
   /// Returns false once every one of these queries has k neighbours at distance 0.
   template <int Width>
-  bool scan_tile(const float* const (&left)[kTileRows], const float* norms, const PointId* chosen,
-                 Index rows, Index lane) {
+  bool scan_lanes(const Tile& tile, Index lane) {
     Floats sums[kTileRows][Width];
     FASTEMBED_UNROLL
     for (int r = 0; r < kTileRows; ++r) {
       FASTEMBED_UNROLL
       for (int w = 0; w < Width; ++w)
-        sums[r][w] = Floats::load(&index_.norms[lane + w * kLanes]) + Floats(norms[r]);
+        sums[r][w] = Floats::load(&index_.norms[lane + w * kLanes]) + Floats(tile.norms[r]);
     }
-    multiply_tile<float, Width>(left, 1, &index_.residuals(lane, 0), Width * kLanes, queries_.cols,
-                                sums);
+    multiply_tile<float, Width>(tile.residuals, 1, &index_.residuals(lane, 0), Width * kLanes,
+                                queries_.cols, sums);
     float values[kTileRows][Width * kLanes];
     unsigned hit_rows = 0;
     bool open = false;
     FASTEMBED_UNROLL
     for (int r = 0; r < kTileRows; ++r) {
-      const float limit = r < rows ? limits_[chosen[r]] : -kInfinity<float>;
+      const float limit = r < tile.rows ? limits_[tile.queries[r]] : -kInfinity<float>;
       open |= limit > 0;
       FASTEMBED_UNROLL
       for (int w = 0; w < Width; ++w) sums[r][w].store(values[r] + w * kLanes);
@@ -164,7 +226,7 @@ class BatchSearch {
     }
     for (; hit_rows; hit_rows &= hit_rows - 1) {
       const int r = lowest_bit(hit_rows);
-      const Index q = chosen[r];
+      const Index q = tile.queries[r];
       Index count = state_[q].count;
       for (int w = 0; w < Width; ++w) {
         const float* from = values[r] + w * kLanes;
@@ -173,7 +235,7 @@ class BatchSearch {
         copy_lanes(mask, &index_.lane_slots[lane + w * kLanes], &ids_(q, count));
         count += count_lanes(mask);
       }
-      state_[q] = {count, std::max(state_[q].farthest_center, norms[r])};
+      state_[q] = {count, std::max(state_[q].farthest_center, tile.norms[r])};
       if (count >= full_) tighten(q);
     }
     return open;
@@ -251,7 +313,13 @@ class BatchSearch {
   Vector<T> exact_;
   std::vector<int> positions_;
   std::vector<PointId> kept_;
-  Matrix<float> tile_, offsets_, directions_, along_;
+
+  // The queries that scan the present cell, and their residuals from its centre.
+  PointId chosen_[kMostQueries + kLanes];
+  Matrix<float> residuals_;
+  Vector<float> norms_;
+
+  Matrix<float> to_leaves_, directions_, along_;
   Panels<float> panels_;
   std::vector<std::pair<float, PointId>> by_distance_;
 };

@@ -1,14 +1,23 @@
 // Points stored cell by cell, ready to be compared with queries by matrix products.
+//
+// A cell's points are ordered into compact leaves of one panel each. A query chooses among the
+// cells, and then among their leaves, which fit its neighbourhood more closely.
 #pragma once
 
 #include "../core/groups.hpp"
 #include "cells.hpp"
+#include "leaves.hpp"
 
 namespace fastembed {
 
 /// A point's slot is its place in cell order.
 template <class T>
 struct CellIndex {
+  static constexpr Index kLeafSize = kPanelWidth<float>;
+  /// A wide cell or leaf reaches further from its centre, so it counts as nearer by this share of
+  /// its mean squared radius.
+  static constexpr float kAllowance = 0.5f;
+
   /// `largest` bounds the magnitude of the points and of later queries.
   CellIndex(const View<T>& X, T largest, std::uint64_t seed, const Context& context)
       // High in float's range, so that squares neither overflow nor, next to a far point, vanish.
@@ -19,17 +28,21 @@ struct CellIndex {
     cell_of_row = cells.assign(X, nullptr, context);
     slots = Groups(cell_of_row, count);
     lane_offsets.assign(count + 1, 0);
+    leaf_offsets.assign(count + 1, 0);
     for (Index c = 0; c < count; ++c) {
       lane_offsets[c + 1] = lane_offsets[c] + round_up(size(c), kLanes);
+      leaf_offsets[c + 1] = leaf_offsets[c] + ceil_div(size(c), kLeafSize);
     }
     points = large_matrix<T>(X.rows(), round_up(d, Pack<T>::size));
     centers.resize(count, d);
     allowances.setZero(count);
+    leaf_centers.resize(leaf_offsets.back(), d);
+    leaf_terms.resize(leaf_offsets.back());
     residuals = large_matrix<float>(lane_offsets.back(), d);
     norms.setConstant(lane_offsets.back(), kInfinity<float>);
     lane_slots.assign(lane_offsets.back(), 0);
     parallel_for(context, count, 4, [&](Index begin, Index end) {
-      for (Index c = begin; c < end; ++c) fill_cell(X, c);
+      for (Index c = begin; c < end; ++c) fill_cell(X, c, context);
     });
   }
 
@@ -44,6 +57,14 @@ struct CellIndex {
   /// How unlikely a cell is to hold a scaled point's neighbours, as a squared distance.
   float remoteness(const T* point, Index cell) const {
     return float(squared_distance(point, &centers(cell, 0), dimensions)) - allowances[cell];
+  }
+
+  /// The same for the leaf that holds a slot of this cell.
+  float leaf_remoteness(const T* point, Index cell, Index slot) const {
+    const Index leaf = leaf_offsets[cell] + (slot - slots.offsets[cell]) / kLeafSize;
+    Vector<float> offset(round_up(dimensions, kLanes));
+    const float length = residual(point, cell, offset.data());
+    return length + leaf_centers.row(leaf).dot(offset.head(dimensions)) + leaf_terms[leaf];
   }
 
   /// Scales and pads a row.
@@ -81,8 +102,11 @@ struct CellIndex {
   Groups slots;       ///< The rows of X in cell order.
   Matrix<T> points;   ///< Scaled, by slot, and padded with zeros to whole registers.
   Matrix<T> centers;  ///< Scaled.
-  /// Half of each cell's mean squared radius, since a wide cell reaches further from its centre.
   Vector<float> allowances;
+
+  std::vector<Index> leaf_offsets;  ///< By cell.
+  Matrix<float> leaf_centers;       ///< -2 (the leaf's mean - its cell's centre)
+  Vector<float> leaf_terms;         ///< ‖the leaf's mean - its cell's centre‖², less its allowance.
 
   // The rest has each cell padded to whole registers.
   std::vector<Index> lane_offsets;
@@ -95,30 +119,46 @@ struct CellIndex {
                              const Context& context) {
     // Small cells fit a query's neighbourhood closely, but each query is compared with every
     // centroid, so they grow with √n.
-    const double size = std::max(128.0, std::sqrt(double(X.rows())) / 2);
+    const double size = std::max(256.0, std::sqrt(double(X.rows())));
     Random random(seed);
     return Cells<T>(X, scale, Index(std::ceil(double(X.rows()) / size)), random, context);
   }
 
-  void fill_cell(const View<T>& X, Index c) {
-    const Index d = X.cols(), padded = lane_offsets[c + 1] - lane_offsets[c];
+  void fill_cell(const View<T>& X, Index c, const Context& context) {
+    const Index d = X.cols();
     centers.row(c) = cells.origin().transpose() + cells.centroids().row(c).template cast<T>();
-    Matrix<float> block(kPanelWidth<float>, round_up(d, kLanes));
-    for (Index first = 0; first < padded; first += kPanelWidth<float>) {
-      const Index width = std::min<Index>(kPanelWidth<float>, padded - first);
-      block.setZero();
-      for (Index i = first; i < std::min(size(c), first + width); ++i) {
-        const Index slot = slots.offsets[c] + i, lane = lane_offsets[c] + i;
-        if (i + 2 < size(c)) prefetch(X.row(slots.items[slot + 2]).data());
-        store_point(X.row(slots.items[slot]).data(), &points(slot, 0));
-        norms[lane] = (1 - rounding()) * residual(&points(slot, 0), c, &block(i - first, 0));
-        allowances[c] += norms[lane] / float(2 * size(c));
-        lane_slots[lane] = PointId(slot);
-      }
-      block *= -2;
-      copy_rows<float>(block.topLeftCorner(width, d).transpose(),
-                       &residuals(lane_offsets[c] + first, 0), width);
+    const std::vector<PointId> rows(slots.items.begin() + slots.offsets[c],
+                                    slots.items.begin() + slots.offsets[c + 1]);
+    Matrix<float> offsets = Matrix<float>::Zero(size(c), round_up(d, kLanes));
+    for (Index i = 0; i < size(c); ++i) {
+      if (i + 2 < size(c)) prefetch(X.row(rows[i + 2]).data());
+      store_point(X.row(rows[i]).data(), &points(slots.offsets[c], 0));
+      residual(&points(slots.offsets[c], 0), c, &offsets(i, 0));
     }
+    const LeafOrder order(offsets, kLeafSize, context);
+    for (Index i = 0; i < size(c); ++i) slots.items[slots.offsets[c] + i] = rows[order[i]];
+    Matrix<float> block(kLeafSize, offsets.cols());
+    for (Index first = 0; first < size(c); first += kLeafSize) fill_leaf(X, c, first, block);
+  }
+
+  void fill_leaf(const View<T>& X, Index c, Index first, Matrix<float>& block) {
+    const Index d = X.cols(), count = std::min(kLeafSize, size(c) - first);
+    float lengths = 0;
+    block.setZero();
+    for (Index i = 0; i < count; ++i) {
+      const Index slot = slots.offsets[c] + first + i, lane = lane_offsets[c] + first + i;
+      store_point(X.row(slots.items[slot]).data(), &points(slot, 0));
+      lengths += norms[lane] = (1 - rounding()) * residual(&points(slot, 0), c, &block(i, 0));
+      lane_slots[lane] = PointId(slot);
+    }
+    allowances[c] += kAllowance * lengths / float(size(c));
+    block *= -2;
+    const Index width = round_up(count, kLanes), leaf = leaf_offsets[c] + first / kLeafSize;
+    copy_rows<float>(block.topLeftCorner(width, d).transpose(),
+                     &residuals(lane_offsets[c] + first, 0), width);
+    leaf_centers.row(leaf) = block.leftCols(d).colwise().sum() / float(count);
+    const float length = leaf_centers.row(leaf).squaredNorm() / 4;
+    leaf_terms[leaf] = length - kAllowance * (lengths / float(count) - length);
   }
 };
 

@@ -26,7 +26,6 @@ class CellSearch {
   /// Enough to set the reach. With 32 neighbours each, their recall has a standard error near
   /// 0.001.
   static constexpr Index kSampleRows = 384;
-  static constexpr float kEverywhere = Batch::kEverywhere;
 
   /// Indexes a copy of X, whose magnitudes are at most `largest`. The search starts out exact.
   CellSearch(const View<T>& X, T largest, std::uint64_t seed, const Context& context)
@@ -38,7 +37,7 @@ class CellSearch {
     if (index.points.rows() <= kAlwaysExact || share >= 1) return;
     const std::vector<Index> slots = Random(seed_ + 1).sample(index.points.rows(), sample_rows);
     const Matrix<T> queries = take_rows<T>(index.points, slots);
-    Matrix<float> needed(queries.rows(), k);
+    std::vector<Reach> needed(queries.rows() * k);
     sample_.clear();
     for (const Index slot : slots) sample_.push_back(index.slots.items[slot]);
     true_radii_.resize(queries.rows());
@@ -49,26 +48,38 @@ class CellSearch {
         T radius = 0;
         batch.finish(q - begin, [&](PointId slot, T squared) {
           const Index cell = index.cell_of_row[index.slots.items[slot]];
-          needed(q, rank++) = cell == home ? 0 : index.remoteness(&queries(q, 0), cell);
+          needed[q * k + rank++] = cell == home
+                                       ? Reach{0, 0}
+                                       : Reach{index.remoteness(&queries(q, 0), cell),
+                                               index.leaf_remoteness(&queries(q, 0), cell, slot)};
           radius = squared;
         });
         true_radii_[q] = index.in_input_units(radius);
-        if (radius > 0)
-          needed.row(q) /= std::max(float(radius), std::numeric_limits<float>::min());
-        else
-          needed.row(q).setZero();
+        const float factor =
+            radius > 0 ? 1 / std::max(float(radius), std::numeric_limits<float>::min()) : 0;
+        for (rank = q * k; rank < (q + 1) * k; ++rank)
+          needed[rank].cells *= factor, needed[rank].leaves *= factor;
       }
     });
-    float* quantile = needed.data() + Index(std::max(share, 0.0) * double(needed.size() - 1));
-    std::nth_element(needed.data(), quantile, needed.data() + needed.size());
-    // Seen from far away, every cell is about as remote as the k-th neighbour.
-    reach_ = std::clamp(*quantile, 1.0f, kEverywhere);
+    // Cells leave out a third of what may be missed, and their leaves the rest.
+    const double last = double(needed.size() - 1), missed = 1 - std::max(share, 0.0);
+    auto end = needed.end();
+    const auto cut = [&](float Reach::* level, double left_out) {
+      const auto place = needed.begin() + Index((1 - left_out) * last);
+      std::nth_element(needed.begin(), place, end,
+                       [=](Reach a, Reach b) { return a.*level < b.*level; });
+      end = place + 1;
+      // Seen from far away, every cell is about as remote as the k-th neighbour.
+      reach_.*level = std::max((*place).*level, 1.0f);
+    };
+    cut(&Reach::cells, missed / 3);
+    cut(&Reach::leaves, missed);
   }
 
   /// Returns false if the search was exact already.
   bool widen() {
-    if (reach_ == kEverywhere) return false;
-    reach_ = ++widenings_ < 3 ? 1.2f * reach_ : kEverywhere;
+    if (reach_.everywhere()) return false;
+    reach_ = ++widenings_ < 3 ? Reach{1.2f * reach_.cells, 1.2f * reach_.leaves} : Reach();
     return true;
   }
 
@@ -121,7 +132,9 @@ class CellSearch {
           const Task& task = tasks[t];
           Batch& batch = scratch.first;
           batch.reset(queries.middleRows(task.begin, task.end - task.begin), task.cell);
-          batch.run(reach_, own_rows ? task.begin - groups.offsets[task.cell] : 0, context_);
+          batch.run(reach_,
+                    own_rows ? std::optional(task.begin - groups.offsets[task.cell]) : std::nullopt,
+                    context_);
           visit(batch, task.begin, task.end, scratch.second);
           context_.report(double(++finished) / double(tasks.size()));
         });
@@ -134,7 +147,7 @@ class CellSearch {
         context_, queries.rows(), 48, [&] { return Batch(index, k); },
         [&](Index begin, Index end, Batch& batch) {
           batch.reset(queries.middleRows(begin, end - begin), 0);
-          batch.run(kEverywhere, 0, context_);
+          batch.run(Reach(), std::nullopt, context_);
           visit(batch, begin, end);
         });
   }
@@ -163,7 +176,7 @@ class CellSearch {
 
   std::uint64_t seed_;
   const Context& context_;
-  float reach_ = kEverywhere;
+  Reach reach_;
   int widenings_ = 0;
   std::vector<Index> sample_;
   Vector<T> true_radii_;
