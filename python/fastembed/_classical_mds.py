@@ -6,7 +6,8 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, Data, cast, placed_as, row_weights
-from ._measures import MetricLike, count_points
+from ._condensed import count_points
+from ._metrics import MetricLike
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, whole_number
 from ._running import warn, warn_unless_converged

@@ -6,7 +6,8 @@ import numpy as np
 
 from ._arrays import Array, Data, refuse_infinite, reordered
 from ._features import PerFeature
-from ._measures import Given, MetricLike, fit_metric, measure_for
+from ._measures import Given
+from ._metrics import MetricLike, fit_metric, measure_for
 from ._running import running
 
 

@@ -5,7 +5,8 @@ import scipy.sparse
 
 from . import _core
 from ._arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse, reordered
-from ._measures import Given, Measure, count_points
+from ._condensed import condensed_at
+from ._measures import Given, Measure
 from ._parameters import choice
 
 
@@ -93,8 +94,7 @@ def _mirrored(weights: Rows) -> Rows:
 
 def _weights_at(weights: Rows, rows: Array, columns: Array) -> Array:
     if weights.ndim == 1:
-        n, low, high = count_points(weights), np.minimum(rows, columns), np.maximum(rows, columns)
-        return np.asarray(weights[low * n - low * (low + 1) // 2 + high - low - 1])
+        return condensed_at(weights, rows, columns)
     if is_sparse(weights):
         weights = _mirrored(weights).tocsr()
     here, there = (np.asarray(weights[at]).ravel() for at in [(rows, columns), (columns, rows)])

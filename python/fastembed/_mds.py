@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from . import _core
 from ._arrays import Array, Data, Rows, as_rows, cast, placed_as, to_core
+from ._condensed import count_points
 from ._known_pairs import (
     criterion_of,
     dense_pairs,
@@ -17,7 +18,8 @@ from ._known_pairs import (
     sparse_pairs,
     sparse_to_core,
 )
-from ._measures import Measure, MetricLike, count_points, measure_for
+from ._measures import Measure
+from ._metrics import MetricLike, measure_for
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, flag, is_auto, number, seed_of, whole_number
 from ._running import warn

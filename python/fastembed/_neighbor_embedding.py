@@ -18,7 +18,9 @@ from ._arrays import (
     is_sparse,
     placed_as,
 )
-from ._measures import Given, Measure, MetricLike, count_points
+from ._condensed import count_points
+from ._measures import Given, Measure
+from ._metrics import MetricLike
 from ._neighbors import as_graph, search
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import (

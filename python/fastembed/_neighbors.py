@@ -7,7 +7,8 @@ import scipy.sparse
 
 from . import _core
 from ._arrays import Array, Data, Rows, alike, as_rows, csr_to_core, is_sparse
-from ._measures import Given, Measure, MetricLike, fit_metric, measure_for
+from ._measures import Given, Measure
+from ._metrics import MetricLike, fit_metric, measure_for
 from ._parameters import RandomState, number, seed_of, whole_number
 from ._running import running
 

@@ -7,17 +7,10 @@ import numpy as np
 
 from . import _core
 from ._arrays import Array, Data, Rows, float_type, reordered
+from ._condensed import columns_at, count_points
 from ._estimator import Estimator
-from ._measures import (
-    ByFeature,
-    Given,
-    Measure,
-    MetricLike,
-    columns_at,
-    count_points,
-    fit_metric,
-    measure_for,
-)
+from ._measures import ByFeature, Given, Measure
+from ._metrics import MetricLike, fit_metric, measure_for
 from ._parameters import optional_whole_number, seed_of
 
 

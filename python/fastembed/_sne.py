@@ -3,7 +3,7 @@
 import math
 from typing import Any, Literal
 
-from ._measures import MetricLike
+from ._metrics import MetricLike
 from ._neighbor_embedding import Callback, Method, NeighborEmbedding, Perplexity, Start
 from ._parameters import RandomState
 

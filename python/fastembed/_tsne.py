@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from . import _core
-from ._measures import MetricLike
+from ._metrics import MetricLike
 from ._neighbor_embedding import Callback, Method, NeighborEmbedding, Perplexity, Start
 from ._parameters import RandomState, number
 

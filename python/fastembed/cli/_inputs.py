@@ -9,7 +9,7 @@ import pyarrow as pa
 import scipy.sparse
 
 from .._arrays import Array, Data, is_sparse
-from .._measures import count_points
+from .._condensed import count_points
 from .._saving._values import checked_csr
 from ._cells import Cells, Notation
 from ._sheets import open_text, read_parquet, read_text

@@ -8,8 +8,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from sklearn.utils.validation import check_is_fitted
 
 from .._arrays import Array, Data, as_rows, is_sparse
+from .._condensed import columns_at, count_points
 from .._distances import pairwise_distances
-from .._measures import Given, MetricLike, columns_at, count_points, fit_metric, measure_for
+from .._measures import Given
+from .._metrics import MetricLike, fit_metric, measure_for
 from .._parameters import whole_number
 from .._running import running
 from ._axes import axes_or_new, names_for, require_drawable, write_names

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import Data, as_rows
-from .._measures import MetricLike, fit_metric, measure_for
+from .._metrics import MetricLike, fit_metric, measure_for
 from .._parameters import RandomState, optional_whole_number, seed_of, whole_number
 from .._running import running
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from .. import _core
 from .._arrays import Data, as_rows
+from .._condensed import count_points
 from .._known_pairs import criterion_of, known_pairs, read_weights
-from .._measures import MetricLike, count_points, fit_metric, measure_for
+from .._metrics import MetricLike, fit_metric, measure_for
 from .._running import running
 
 
