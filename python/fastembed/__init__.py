@@ -26,7 +26,7 @@ _HOMES = {
     "nearest_neighbors": "_neighbors",
     "pairwise_distances": "_distances",
     "save": "_saving",
-    "smacof": "_mds",
+    "smacof": "_smacof",
     "top_eigenpairs": "_linalg",
 }
 _SUBMODULES = ("plot", "quality")
@@ -45,12 +45,12 @@ if TYPE_CHECKING:
     from ._linalg import factor_gram as factor_gram
     from ._linalg import top_eigenpairs as top_eigenpairs
     from ._mds import MDS as MDS
-    from ._mds import smacof as smacof
     from ._neighbors import calibrate_perplexity as calibrate_perplexity
     from ._neighbors import nearest_neighbors as nearest_neighbors
     from ._pca import PCA as PCA
     from ._saving import load as load
     from ._saving import save as save
+    from ._smacof import smacof as smacof
     from ._sne import SNE as SNE
     from ._tsne import TSNE as TSNE
 else:

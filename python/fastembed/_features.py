@@ -1,7 +1,7 @@
 """Dissimilarities that are built feature by feature."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,15 +9,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._arrays import Array, Data, float_type, refuse_infinite
+from ._column_plans import Plan, encode_column, ordinal_plan, table_plan
 from ._columns import Column, columns_of
 from ._estimator import Fittable
 from ._parameters import choice, number
 from ._running import running, warn
 
 Self = TypeVar("Self", bound="PerFeature")
-#: How one column is encoded and compared: its "kind" in the core, "range", "costs", and either
-#: "levels" (numbered by position) or "ranks" (numbers, replaced by their rank).
-Plan = dict[str, Any]
 
 
 def per_column(name: str, given: Any, X: Data, defaults: Sequence[Any]) -> list[Any]:
@@ -39,57 +37,6 @@ def per_column(name: str, given: Any, X: Data, defaults: Sequence[Any]) -> list[
     if len(given) != len(defaults):
         raise ValueError(f"{name} has {len(given)} entries, but X has {len(defaults)} columns.")
     return list(given)
-
-
-def ordinal_plan(column: Column) -> Plan:
-    if column.order:
-        return {"kind": "absolute", "levels": column.order}
-    numbers = column.numbers()
-    return {"kind": "absolute", "ranks": np.unique(numbers[np.isfinite(numbers)])}
-
-
-def table_plan(table: Any, column: Column) -> Plan:
-    """From a square array over the codes 0, 1, ..., a labelled DataFrame, or costs by pair."""
-    if hasattr(table, "loc"):
-        levels = table.index.to_list()
-        costs = table.loc[levels, levels].to_numpy(float)
-    elif isinstance(table, Mapping):
-        levels = list(dict.fromkeys(level for pair in table for level in pair))
-        costs = np.array(
-            [
-                [table.get((a, b), table.get((b, a), 0 if a == b else np.nan)) for b in levels]
-                for a in levels
-            ],
-            float,
-        )
-    else:
-        costs = np.array(table, float)
-        levels = column.order or list(range(len(costs) if costs.ndim else 0))
-    if costs.shape != (len(levels), len(levels)) or np.isnan(costs).any():
-        raise ValueError(
-            f"The costs of column {column.name} must be a square table "
-            "that covers every pair of categories."
-        )
-    return {"kind": "table", "levels": levels, "costs": costs}
-
-
-def encode_column(column: Column, plan: Plan, known: dict[Any, int]) -> Array:
-    if "levels" in plan:
-        codes = column.codes(known)
-        if plan["kind"] != "mismatch" and len(known) > len(plan["levels"]):
-            raise ValueError(
-                f"Column {column.name} holds {list(known)[-1]!r}, "
-                f"which is not among its levels {plan['levels']}."
-            )
-        return codes
-    numbers = column.numbers()
-    if len(ranks := plan.get("ranks", ())):
-        return np.where(
-            np.isinf(numbers),
-            numbers,
-            np.interp(numbers, ranks, np.arange(len(ranks))) + 0 * numbers,
-        )
-    return numbers
 
 
 class PerFeature(Fittable):
