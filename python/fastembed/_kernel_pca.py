@@ -196,12 +196,7 @@ class KernelPCA(PairwiseEstimator):
         with self._applying() as context:
             rows = self._read(X, reset=False)
             model = _core.SpectralModel(self._model)
-            if isinstance(self._measure(), NativeKernel):
-                scores = model.transform(self._to_reference(rows, context), context)
-            else:
-                scores = self._map_blocks(
-                    rows, lambda block: model.transform(block, context), context
-                )
+            scores = self._map_blocks(rows, lambda block: model.transform(block, context), context)
             return placed_as(scores, rows.dtype)
 
     def inverse_transform(self, X: Data) -> Array:

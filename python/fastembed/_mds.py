@@ -165,17 +165,15 @@ class MDS(DistanceEstimator):
         `init` replaces the first start, and its columns replace `n_components`. `weights` is a
         square, condensed or sparse matrix with one weight per pair, where 0 leaves a pair out.
         """
-        names = (self.loss, self._chosen_level(), self.ties)
-        criterion = criterion_of(*names)
+        level = self._chosen_level()
+        criterion = criterion_of(self.loss, level, self.ties)
         normalized = (
-            names[1] == "ordinal"
+            level == "ordinal"
             if is_auto(self.normalized_stress)
             else flag("normalized_stress", self.normalized_stress)
         )
-        n_init, max_iter = (
-            whole_number("n_init", self.n_init),
-            whole_number("max_iter", self.max_iter),
-        )
+        n_init = whole_number("n_init", self.n_init)
+        max_iter = whole_number("max_iter", self.max_iter)
         tolerance = number("eps", self.eps, 0)
         with self._fitting() as context:
             rows = self._read(X, reset=True)
@@ -196,14 +194,15 @@ class MDS(DistanceEstimator):
                 seed=seed_of(self.random_state),
                 context=context,
             )
-            perfect = names[1] == "ordinal" and fit.score.stress1 < NEGLIGIBLE
+            perfect = level == "ordinal" and fit.score.stress1 < NEGLIGIBLE
             if perfect and has_collapsed(pairs, fit.map, context):
                 warn(
                     "The stress is near 0 only because groups of different rows have shrunk to "
                     "single points, as an ordinal fit allows beside an outlier or a far cluster. "
                     'Fit each group alone, or use level="interval".'
                 )
-            self._criterion, self._model, self._anchors = names, fit.model_state(), fit.map.copy()
+            self._criterion = (self.loss, level, self.ties)
+            self._model, self._anchors = fit.model_state(), fit.map.copy()
             if landmarks is None:
                 self.embedding_ = fit.map.astype(dtype)
             else:

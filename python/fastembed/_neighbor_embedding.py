@@ -141,12 +141,9 @@ class NeighborEmbedding(DistanceEstimator):
     def affinities_(self) -> Rows:
         rows = self._fitted_rows("affinities_")
         options = _core.EmbeddingOptions()
-        options.perplexities, options.exact, options.seed = (
-            self._perplexities(),
-            self._exact,
-            self._seed,
-        )
-        options.random_start = True
+        options.perplexities = self._perplexities()
+        options.exact, options.seed = self._exact, self._seed
+        options.random_start = True  # So that none is computed.
         with self._applying() as context:
             values = self._core_input(rows, options, context)
             parts = _core.affinities(values, self._by_affinity(), self._dof, options, context)

@@ -37,11 +37,11 @@ def search(
     if own and measure.lazy:
         return _core.nearest_columns(measure.among(rows, context), k, True, context)
     if own:
-        indices, distances = search(measure, rows, rows, min(k + 1, rows.shape[0]), seed, context)
         if k >= rows.shape[0]:
             raise ValueError(
                 f"The number of neighbours must be between 1 and {rows.shape[0] - 1}, but is {k}."
             )
+        indices, distances = search(measure, rows, rows, k + 1, seed, context)
         return _core.nearest_in_graph(csr_to_core(as_graph(indices, distances)), k, True, context)
     found = [
         _core.nearest_columns(block, k, False, context)

@@ -28,9 +28,8 @@ def number(name: str, value: object, least: float = -math.inf, most: float = mat
     too_long = isinstance(value, int) and abs(value) > sys.float_info.max
     found = float(value) if isinstance(value, Real) and not too_long else math.nan
     if not (math.isfinite(found) and least <= found <= most):
-        bounds = [f" at least {least}"] * (least > -math.inf) + [f" at most {most}"] * (
-            most < math.inf
-        )
+        limits = {"at least": least, "at most": most}
+        bounds = [f" {word} {limit}" for word, limit in limits.items() if math.isfinite(limit)]
         raise ValueError(f"{name} must be a finite number{' and'.join(bounds)}, not {value!r}.")
     return found
 

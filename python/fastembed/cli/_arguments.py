@@ -75,10 +75,10 @@ def build_parser() -> ArgumentParser:
 def add_method_flags(command: ArgumentParser, name: str) -> None:
     group = command.add_argument_group("method")
 
-    def add(flag: str, parameter: str, text: str, **options: Any) -> None:
+    def add(flag: str, parameter: str, text: str, to: Any = group, **options: Any) -> None:
         if "type" in options:
             options["metavar"] = {int: "N", float: "X", str: "NAME"}[options["type"]]
-        group.add_argument(
+        to.add_argument(
             *flag.split(), dest=PARAMETER + parameter, help=text, **{"default": SUPPRESS, **options}
         )
 
@@ -94,21 +94,10 @@ def add_method_flags(command: ArgumentParser, name: str) -> None:
         add("--coef0", "coef0", "of poly and sigmoid (default: 1)", type=float)
     else:
         source = group.add_mutually_exclusive_group()
-        source.add_argument(
-            "--metric",
-            dest=PARAMETER + "metric",
-            default=SUPPRESS,
-            metavar="NAME",
-            help="euclidean (default), cosine, braycurtis, ...; gower for mixed tables or gaps",
-        )
-        source.add_argument(
-            "--distances",
-            dest=PARAMETER + "metric",
-            default=SUPPRESS,
-            action="store_const",
-            const="precomputed",
-            help="INPUT is a square matrix of distances",
-        )
+        metrics = "euclidean (default), cosine, braycurtis, ...; gower for mixed tables or gaps"
+        add("--metric", "metric", metrics, source, type=str)
+        matrix = "INPUT is a square matrix of distances"
+        add("--distances", "metric", matrix, source, action="store_const", const="precomputed")
     if name == "classical-mds":
         add("--correction", "correction", "make them Euclidean", choices=["lingoes", "cailliez"])
     if name == "mds":

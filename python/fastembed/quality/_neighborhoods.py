@@ -14,22 +14,25 @@ from .._running import running
 Score = Callable[[_core.Pairwise, _core.Pairwise, _core.QualityOptions, _core.Context], float]
 
 
-def _score(
-    score: Score,
-    X: Data,
-    X_embedded: Data,
-    n_neighbors: int,
-    metric: MetricLike,
-    metric_params: dict[str, Any] | None,
-    sample_size: int | None,
-    random_state: RandomState,
-    n_jobs: int | None,
-) -> float:
-    options = _core.QualityOptions(
+def _options(
+    n_neighbors: int, sample_size: int | None, random_state: RandomState
+) -> _core.QualityOptions:
+    return _core.QualityOptions(
         whole_number("n_neighbors", n_neighbors),
         optional_whole_number("sample_size", sample_size),
         seed_of(random_state),
     )
+
+
+def _score(
+    score: Score,
+    X: Data,
+    X_embedded: Data,
+    metric: MetricLike,
+    metric_params: dict[str, Any] | None,
+    options: _core.QualityOptions,
+    n_jobs: int | None,
+) -> float:
     measure = measure_for(*fit_metric(metric, metric_params, X))
     positions = as_rows(X_embedded, "X_embedded").astype(np.float64)
     with running(n_jobs) as context:
@@ -73,17 +76,8 @@ def trustworthiness(
     >>> quality.trustworthiness([[0, 0], [1, 1], [3, 3]], [[0], [1], [3]], n_neighbors=1)
     1.0
     """
-    return _score(
-        _core.trustworthiness,
-        X,
-        X_embedded,
-        n_neighbors,
-        metric,
-        metric_params,
-        sample_size,
-        random_state,
-        n_jobs,
-    )
+    options = _options(n_neighbors, sample_size, random_state)
+    return _score(_core.trustworthiness, X, X_embedded, metric, metric_params, options, n_jobs)
 
 
 def continuity(
@@ -98,17 +92,8 @@ def continuity(
     n_jobs: int | None = None,
 ) -> float:
     """How far the true neighbours stay near in the map, from 0 to 1. See `trustworthiness`."""
-    return _score(
-        _core.continuity,
-        X,
-        X_embedded,
-        n_neighbors,
-        metric,
-        metric_params,
-        sample_size,
-        random_state,
-        n_jobs,
-    )
+    options = _options(n_neighbors, sample_size, random_state)
+    return _score(_core.continuity, X, X_embedded, metric, metric_params, options, n_jobs)
 
 
 def neighbor_recall(
@@ -123,17 +108,8 @@ def neighbor_recall(
     n_jobs: int | None = None,
 ) -> float:
     """The share of each point's nearest neighbours that the map keeps. See `trustworthiness`."""
-    return _score(
-        _core.neighbor_recall,
-        X,
-        X_embedded,
-        n_neighbors,
-        metric,
-        metric_params,
-        sample_size,
-        random_state,
-        n_jobs,
-    )
+    options = _options(n_neighbors, sample_size, random_state)
+    return _score(_core.neighbor_recall, X, X_embedded, metric, metric_params, options, n_jobs)
 
 
 def distance_correlation(
@@ -150,14 +126,5 @@ def distance_correlation(
 
     It covers all pairs among `sample_size` rows, at most 3,000, and so measures the broad layout.
     """
-    return _score(
-        _core.distance_correlation,
-        X,
-        X_embedded,
-        1,
-        metric,
-        metric_params,
-        sample_size,
-        random_state,
-        n_jobs,
-    )
+    options = _options(1, sample_size, random_state)
+    return _score(_core.distance_correlation, X, X_embedded, metric, metric_params, options, n_jobs)
