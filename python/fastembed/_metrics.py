@@ -12,6 +12,7 @@ from ._arrays import Array, Data, as_rows, densify
 from ._features import Gower, PerFeature
 from ._measures import ByFeature, Foreign, Given, Measure, Native
 from ._parameters import keywords, number
+from ._running import warn
 
 MetricLike: TypeAlias = str | PerFeature | Callable[..., float]
 
@@ -52,9 +53,15 @@ def fit_metric(
             f"metric must be a name, a function, Gower or FeatureDissimilarity, not {metric!r}."
         )
     params = keywords("metric_params", params)
+    is_fitted = isinstance(metric, PerFeature) and hasattr(metric, "weights_")
+    if is_fitted or metric in ("precomputed", "affinities"):
+        if params:  # scikit-learn accepts them beside "precomputed", so this is no error.
+            what = f"a fitted {type(metric).__name__}" if is_fitted else f"metric={metric!r}"
+            warn(f"The parameters {list(params)} have no effect with {what}. Leave them out.")
+        return deepcopy(metric), {}
     if isinstance(metric, PerFeature) or metric == "gower":
         chosen = deepcopy(metric) if isinstance(metric, PerFeature) else Gower()
-        return (chosen if hasattr(chosen, "weights_") else chosen.set_params(**params).fit(X)), {}
+        return chosen.set_params(**params).fit(X), {}
     if metric == "seuclidean" and "V" not in params:
         params["V"] = varying_columns(X, metric).var(axis=0, ddof=1)
     if metric == "mahalanobis" and "VI" not in params:

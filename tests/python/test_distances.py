@@ -3,8 +3,8 @@ import pytest
 import scipy.sparse
 from scipy.spatial.distance import cdist, squareform
 
-from fastembed import _arrays, pairwise_distances
-from helpers import assert_close, distances_of, gaussian
+from fastembed import MDS, TSNE, ClassicalMDS, Gower, _arrays, pairwise_distances
+from helpers import DISTANCES, assert_close, distances_of, gaussian
 
 METRICS = [
     "euclidean",
@@ -105,3 +105,19 @@ def test_mahalanobis_refuses_dependent_columns_but_not_mixed_units():
         pairwise_distances(X / X.sum(axis=1, keepdims=True), metric="mahalanobis")
     mixed = pairwise_distances(X * [1e-6, 1, 1, 1e6], metric="mahalanobis")
     assert_close(mixed, distances_of(X, "mahalanobis"), 1e-9)
+
+
+@pytest.mark.parametrize(
+    ("Method", "metric", "X"),
+    [
+        (ClassicalMDS, "precomputed", DISTANCES),
+        (MDS, "precomputed", DISTANCES),
+        (TSNE, "precomputed", DISTANCES),
+        (TSNE, "affinities", np.exp(-DISTANCES)),
+        (ClassicalMDS, Gower().fit(table(40, 0)), table(40, 0)),
+    ],
+)
+def test_parameters_that_a_metric_cannot_use_get_a_warning(Method, metric, X):
+    with pytest.warns(UserWarning, match=r"\['p'\] have no effect with .*Leave them out"):
+        found = Method(metric=metric, metric_params={"p": 3}).fit_transform(X)
+    assert (found == Method(metric=metric, metric_params={}).fit_transform(X)).all()
