@@ -19,6 +19,7 @@ from ._arrays import (
     placed_as,
 )
 from ._condensed import count_points
+from ._graphs import as_weights, warn_if_connectivity, warn_if_distances
 from ._measures import Given, Measure
 from ._metrics import MetricLike
 from ._neighbors import as_graph, search
@@ -92,11 +93,10 @@ class NeighborEmbedding(DistanceEstimator):
                 options,
                 context,
             )
-            if self._metric == "precomputed" and is_sparse(rows) and is_connectivity(rows):
-                warn(
-                    "Every distance in this graph is 1, so no neighbour is nearer than another. "
-                    'Build it with mode="distance", or pass it with metric="affinities".'
-                )
+            if self._by_affinity():
+                warn_if_distances(rows)
+            elif self._metric == "precomputed" and is_sparse(rows):
+                warn_if_connectivity(rows)
             if result.perplexities != options.perplexities:
                 warn(
                     f"The neighbour graph is too narrow for perplexity "
@@ -238,13 +238,3 @@ class NeighborEmbedding(DistanceEstimator):
         if result.sigmas.size:
             self.sigmas_ = cast(result.sigmas if several else result.sigmas[:, 0], dtype)
         self._n_features_out = self.embedding_.shape[1]
-
-
-def is_connectivity(graph: Rows) -> bool:
-    return bool(graph.nnz and graph.data.min() == graph.data.max() == 1)
-
-
-def as_weights(affinities: Rows) -> _core.Csr:
-    weights = scipy.sparse.csr_matrix(affinities, dtype=np.float64, copy=True)
-    weights.eliminate_zeros()
-    return csr_to_core(weights)

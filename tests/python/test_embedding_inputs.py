@@ -1,5 +1,7 @@
 """Every kind of input to t-SNE and SNE, the hard ones included."""
 
+import warnings
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -166,3 +168,30 @@ def test_default_start_keeps_the_broad_layout(form):
 def test_a_graph_of_ones_gets_a_warning(Method):
     with pytest.warns(UserWarning, match='mode="distance".*metric="affinities"'):
         Method(metric="precomputed", perplexity=5).fit(kneighbors_graph(CLUSTERS, 15))
+
+
+@both
+@pytest.mark.parametrize("n", [20, 300])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_matrix, lambda D: D * 1e-170])
+def test_distances_given_as_affinities_get_a_warning(Method, n, metric, form):
+    with pytest.warns(UserWarning, match='look like distances.*metric="precomputed"'):
+        Method(metric="affinities", max_iter=1).fit(form(distances_of(clusters(n), metric)))
+
+
+@pytest.mark.parametrize("n", [20, 300])
+@pytest.mark.parametrize("kind", ["narrow", "wide", "reversed", "random", "equal", "bipartite"])
+def test_affinities_with_a_zero_diagonal_get_no_warning(n, kind):
+    D, side = distances_of(clusters(n)), np.arange(n) % 2
+    weights = {
+        "narrow": np.exp(-(D**2)),
+        "wide": np.exp(-((D / 100) ** 2)),  # These obey the triangle inequality.
+        "reversed": D.max() - D,
+        "random": np.abs(gaussian(n, n)),
+        "equal": np.full((n, n), 0.1),
+        "bipartite": 1.0 * (side != side[:, None]),
+    }[kind]
+    np.fill_diagonal(weights, 0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert np.isfinite(TSNE(metric="affinities", max_iter=1).fit_transform(weights)).all()

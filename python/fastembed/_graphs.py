@@ -1,0 +1,62 @@
+"""The caller's own affinities or neighbour graph, and signs that one was taken for the other."""
+
+import numpy as np
+import scipy.sparse
+
+from . import _core
+from ._arrays import Rows, csr_to_core
+from ._condensed import columns_at
+from ._running import warn
+
+# Among fewer rows, random affinities can look like distances by chance.
+LEAST_PROBED_ROWS = 20
+MOST_PROBED_ROWS = 200
+# Distances are 0 only between copies, while half the cells of a bipartite graph are.
+LEAST_FILLED_SHARE = 0.75
+# Distances with any structure give about -0.9, and affinities 0 or more, up to noise.
+DISTANCE_CORRELATION = -0.5
+
+
+def as_weights(affinities: Rows) -> _core.Csr:
+    weights = scipy.sparse.csr_matrix(affinities, dtype=np.float64, copy=True)
+    weights.eliminate_zeros()
+    return csr_to_core(weights)
+
+
+def warn_if_connectivity(graph: Rows) -> None:
+    if graph.nnz and graph.data.min() == graph.data.max() == 1:
+        warn(
+            "Every distance in this graph is 1, so no neighbour is nearer than another. "
+            'Build it with mode="distance", or pass it with metric="affinities".'
+        )
+
+
+def warn_if_distances(affinities: Rows) -> None:
+    if looks_like_distances(affinities):
+        warn(
+            "These affinities look like distances: the diagonal is 0, and the more alike two rows "
+            "are, the smaller is their value. The map then joins the rows that are furthest apart. "
+            'For distances, use metric="precomputed".'
+        )
+
+
+def looks_like_distances(matrix: Rows) -> bool:
+    """Whether, on a sample, cell (i, j) falls as rows i and j of the matrix grow more alike."""
+    n = min(matrix.shape[0], MOST_PROBED_ROWS)
+    if n < LEAST_PROBED_ROWS:
+        return False
+    chosen = np.array(_core.choose_landmarks(matrix.shape[0], n, 0))
+    block, pairs = columns_at(matrix, chosen, chosen).astype(np.float64), ~np.eye(n, dtype=bool)
+    # The distances of some libraries have rounding errors on the diagonal.
+    hollow = block.diagonal().max() <= 1e-6 * block.max()
+    if not hollow or np.mean(block[pairs] > 0) < LEAST_FILLED_SHARE:
+        return False
+    block /= block.max()
+    # Neither the zero diagonal nor the size of a whole row or column may count as likeness.
+    np.fill_diagonal(block, block.sum(axis=1) / (n - 1))
+    block -= block.mean(axis=0)
+    block -= block.mean(axis=1, keepdims=True)
+    np.fill_diagonal(block, 0)
+    values, likeness = block[pairs], (block @ block.T)[pairs]
+    norms = np.linalg.norm(values) * np.linalg.norm(likeness)
+    return bool(values @ likeness < DISTANCE_CORRELATION * norms)
