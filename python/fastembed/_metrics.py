@@ -110,6 +110,10 @@ def measure_for(
         return ByFeature(metric)
     if metric == "precomputed":
         return Given(missing_allowed=missing_allowed)
+    if metric == "affinities":
+        raise ValueError(
+            'This needs features or distances. Only TSNE and SNE take metric="affinities".'
+        )
     if isinstance(metric, str):
         require_known_metric(metric)
     native = native_metric(metric, params)

@@ -213,3 +213,11 @@ def test_errors_about_parameters_are_in_the_commands_terms(command):
     TABLE[:20].to_csv("in.csv")
     assert "--perplexity (30) must be less than the number of rows" in command.error("tsne in.csv")
     assert "Did you mean 'braycurtis'?" in command.error("mds in.csv --metric bray")
+
+
+def test_affinities_are_mapped_without_the_scores_that_need_distances(command):
+    weights = np.exp(-squareform(pdist(CLUSTERS)))
+    np.save("in.npy", weights)
+    assert "KL divergence" in command.run("tsne in.npy --metric affinities -o out.npy")
+    assert (np.load("out.npy") == fe.TSNE(metric="affinities").fit_transform(weights)).all()
+    assert "Only TSNE and SNE take" in command.error("mds in.npy --metric affinities")

@@ -39,8 +39,8 @@ def describe_fit(model: Any, data: Data, points: Array) -> list[str]:
     if hasattr(model, "kl_divergence_"):
         lines.append(f"KL divergence: {model.kl_divergence_:.4f} after {model.n_iter_} steps.")
         # The score needs every distance, and must not cost an n × n matrix.
-        known = model._measure().lazy and not (metric == "precomputed" and is_sparse(data))
-        if known and len(points) > 2 * NEIGHBORS:
+        graph = metric == "affinities" or (metric == "precomputed" and is_sparse(data))
+        if model._measure().lazy and not graph and len(points) > 2 * NEIGHBORS:
             kept = quality.neighbor_recall(
                 data,
                 points,
