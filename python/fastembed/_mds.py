@@ -1,6 +1,6 @@
 """Multidimensional scaling by stress."""
 
-from typing import Any, Literal, overload
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse
@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from . import _core
 from ._arrays import Array, Data, Rows, as_rows, cast, placed_as, to_core
+from ._condensed import count_points
 from ._known_pairs import (
     criterion_of,
     dense_pairs,
@@ -17,7 +18,8 @@ from ._known_pairs import (
     sparse_pairs,
     sparse_to_core,
 )
-from ._measures import Measure, MetricLike, count_points, measure_for
+from ._measures import Measure
+from ._metrics import MetricLike, measure_for
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, flag, is_auto, number, seed_of, whole_number
 from ._running import warn
@@ -163,17 +165,15 @@ class MDS(DistanceEstimator):
         `init` replaces the first start, and its columns replace `n_components`. `weights` is a
         square, condensed or sparse matrix with one weight per pair, where 0 leaves a pair out.
         """
-        names = (self.loss, self._chosen_level(), self.ties)
-        criterion = criterion_of(*names)
+        level = self._chosen_level()
+        criterion = criterion_of(self.loss, level, self.ties)
         normalized = (
-            names[1] == "ordinal"
+            level == "ordinal"
             if is_auto(self.normalized_stress)
             else flag("normalized_stress", self.normalized_stress)
         )
-        n_init, max_iter = (
-            whole_number("n_init", self.n_init),
-            whole_number("max_iter", self.max_iter),
-        )
+        n_init = whole_number("n_init", self.n_init)
+        max_iter = whole_number("max_iter", self.max_iter)
         tolerance = number("eps", self.eps, 0)
         with self._fitting() as context:
             rows = self._read(X, reset=True)
@@ -194,14 +194,15 @@ class MDS(DistanceEstimator):
                 seed=seed_of(self.random_state),
                 context=context,
             )
-            perfect = names[1] == "ordinal" and fit.score.stress1 < NEGLIGIBLE
+            perfect = level == "ordinal" and fit.score.stress1 < NEGLIGIBLE
             if perfect and has_collapsed(pairs, fit.map, context):
                 warn(
                     "The stress is near 0 only because groups of different rows have shrunk to "
                     "single points, as an ordinal fit allows beside an outlier or a far cluster. "
                     'Fit each group alone, or use level="interval".'
                 )
-            self._criterion, self._model, self._anchors = names, fit.model_state(), fit.map.copy()
+            self._criterion = (self.loss, level, self.ties)
+            self._model, self._anchors = fit.model_state(), fit.map.copy()
             if landmarks is None:
                 self.embedding_ = fit.map.astype(dtype)
             else:
@@ -312,82 +313,3 @@ class MDS(DistanceEstimator):
         if self.landmarks_ is not None:
             rows = scipy.sparse.csr_matrix(rows)[:, self.landmarks_].sorted_indices()
         return place(sparse_to_core(rows))
-
-
-@overload
-def smacof(
-    dissimilarities: Data,
-    *,
-    metric: bool = ...,
-    n_components: int = ...,
-    init: Data = ...,
-    n_init: int = ...,
-    n_jobs: int | None = ...,
-    max_iter: int = ...,
-    verbose: int = ...,
-    eps: float = ...,
-    random_state: RandomState = ...,
-    return_n_iter: Literal[False] = ...,
-    normalized_stress: bool | Literal["auto"] = ...,
-    weights: Data = ...,
-) -> tuple[Array, float]: ...
-@overload
-def smacof(
-    dissimilarities: Data,
-    *,
-    metric: bool = ...,
-    n_components: int = ...,
-    init: Data = ...,
-    n_init: int = ...,
-    n_jobs: int | None = ...,
-    max_iter: int = ...,
-    verbose: int = ...,
-    eps: float = ...,
-    random_state: RandomState = ...,
-    return_n_iter: Literal[True],
-    normalized_stress: bool | Literal["auto"] = ...,
-    weights: Data = ...,
-) -> tuple[Array, float, int]: ...
-def smacof(
-    dissimilarities: Data,
-    *,
-    metric: bool = True,
-    n_components: int = 2,
-    init: Data = None,
-    n_init: int = 1,
-    n_jobs: int | None = None,
-    max_iter: int = 300,
-    verbose: int = 0,
-    eps: float = 1e-6,
-    random_state: RandomState = 0,
-    return_n_iter: bool = False,
-    normalized_stress: bool | Literal["auto"] = "auto",
-    weights: Data = None,
-) -> tuple[Array, float] | tuple[Array, float, int]:
-    """`MDS` on precomputed dissimilarities, in the form of scikit-learn's function.
-
-    Returns the map, its stress and, with `return_n_iter`, the number of iterations. `metric=False`
-    is an ordinal fit. Without `init`, the first start is classical MDS.
-
-    Examples
-    --------
-    >>> from fastembed import smacof
-    >>> points, stress = smacof([[0, 1, 3], [1, 0, 1], [3, 1, 0]])
-    >>> round(stress, 6)
-    0.333333
-    """
-    model = MDS(
-        n_components,
-        metric_mds=flag("metric", metric),
-        n_init=n_init,
-        max_iter=max_iter,
-        eps=eps,
-        metric="precomputed",
-        normalized_stress=normalized_stress,
-        n_jobs=n_jobs,
-        random_state=random_state,
-        verbose=verbose,
-    ).fit(dissimilarities, init=init, weights=weights)
-    if flag("return_n_iter", return_n_iter):
-        return model.embedding_, model.stress_, model.n_iter_
-    return model.embedding_, model.stress_

@@ -7,7 +7,8 @@ import scipy.sparse
 
 from . import _core
 from ._arrays import Array, Data, Rows, alike, as_rows, csr_to_core, is_sparse
-from ._measures import Given, Measure, MetricLike, fit_metric, measure_for
+from ._measures import Given, Measure
+from ._metrics import MetricLike, fit_metric, measure_for
 from ._parameters import RandomState, number, seed_of, whole_number
 from ._running import running
 
@@ -36,11 +37,11 @@ def search(
     if own and measure.lazy:
         return _core.nearest_columns(measure.among(rows, context), k, True, context)
     if own:
-        indices, distances = search(measure, rows, rows, min(k + 1, rows.shape[0]), seed, context)
         if k >= rows.shape[0]:
             raise ValueError(
                 f"The number of neighbours must be between 1 and {rows.shape[0] - 1}, but is {k}."
             )
+        indices, distances = search(measure, rows, rows, k + 1, seed, context)
         return _core.nearest_in_graph(csr_to_core(as_graph(indices, distances)), k, True, context)
     found = [
         _core.nearest_columns(block, k, False, context)
