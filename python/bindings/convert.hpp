@@ -6,7 +6,7 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include <fastembed/pairwise/pairwise.hpp>
+#include <fastembed/pairwise/either_precision.hpp>
 #include <memory>
 #include <variant>
 
@@ -81,20 +81,10 @@ auto with_rows(const Rows& rows, const Body& body) {
 }
 
 /// A Pairwise of either precision, and the arrays that it refers to.
-struct AnyPairwise {
-  std::shared_ptr<Pairwise<float>> floats;
-  std::shared_ptr<Pairwise<double>> doubles;
-  py::object owner;
-
-  AnyPairwise(std::shared_ptr<Pairwise<float>> values, py::object data)
-      : floats(std::move(values)), owner(std::move(data)) {}
-  AnyPairwise(std::shared_ptr<Pairwise<double>> values, py::object data)
-      : doubles(std::move(values)), owner(std::move(data)) {}
-
-  template <class Body>
-  auto visit(const Body& body) const {
-    return floats ? body(std::as_const(*floats)) : body(std::as_const(*doubles));
-  }
+struct AnyPairwise : PairwiseRef {
+  template <class Values>
+  AnyPairwise(std::shared_ptr<Values> made, py::object data)
+      : PairwiseRef(*made), values(std::move(made)), owner(std::move(data)) {}
 
   /// These values in the precision of others.
   template <class T>
@@ -102,13 +92,8 @@ struct AnyPairwise {
     return as<T>();
   }
 
-  template <class T>
-  const Pairwise<T>& as() const {
-    const auto* values = std::get<const Pairwise<T>*>(
-        std::pair<const Pairwise<float>*, const Pairwise<double>*>(floats.get(), doubles.get()));
-    require(values, "Expected pairwise values of one floating type.");
-    return *values;
-  }
+  std::shared_ptr<void> values;
+  py::object owner;
 };
 
 }  // namespace fastembed::bindings

@@ -9,11 +9,6 @@
 namespace fastembed::bindings {
 namespace {
 
-PairwiseRef reference_to(const AnyPairwise* values) {
-  return values ? values->visit([](const auto& typed) { return PairwiseRef(typed); })
-                : PairwiseRef();
-}
-
 void register_stress_input(py::module_& m) {
   py::native_enum<Loss>(m, "Loss", "enum.Enum")
       .value("stress", Loss::kStress)
@@ -36,8 +31,8 @@ void register_stress_input(py::module_& m) {
       .def(py::init([](const AnyPairwise& D, std::optional<const AnyPairwise*> weights, bool keep,
                        const Context& context) {
              return released([&] {
-               return KnownPairs(reference_to(&D), reference_to(weights.value_or(nullptr)), context,
-                                 keep);
+               return KnownPairs(D, weights && *weights ? PairwiseRef(**weights) : PairwiseRef(),
+                                 context, keep);
              });
            }),
            "D"_a, "weights"_a, "keep"_a, "context"_a, py::keep_alive<1, 2>(),
@@ -85,9 +80,9 @@ void register_stress_fit(py::module_& m) {
         const auto& [loss, scale, intercept, slope, knots, heights] = state;
         const StressModel model{Loss(loss), scale, {intercept, slope, knots, heights}};
         if (D.index() == 0) {
-          const PairwiseRef values = reference_to(std::get<0>(D));
-          require(bool(values), "Expected dissimilarities.");
-          return released([&] { return transform(model, map, values, context); });
+          const AnyPairwise* values = std::get<0>(D);
+          require(values, "Expected dissimilarities.");
+          return released([&] { return transform(model, map, *values, context); });
         }
         const SparseView<double> view = std::get<1>(D)->view<double>();
         return released([&] { return transform(model, map, view, context); });

@@ -101,10 +101,7 @@ void register_rules(py::module_& m) {
 void register_pairwise(py::module_& m) {
   register_rules(m);
   py::class_<AnyPairwise>(m, "Pairwise")
-      .def_property_readonly("rows",
-                             [](const AnyPairwise& self) {
-                               return self.visit([](const auto& values) { return values.rows; });
-                             })
+      .def_property_readonly("rows", [](const AnyPairwise& self) { return self.rows(); })
       .def(
           "to_matrix",
           [](const AnyPairwise& self, bool symmetric, const Context& context) {

@@ -46,6 +46,7 @@ void register_spectral_types(py::module_& m) {
                                   unit};
            }),
            "state"_a)
+      .def_property_readonly("has_faint_axis", &SpectralModel::has_faint_axis)
       .def("state",
            [](const SpectralModel& self) {
              const auto& [from_distance, scale, cailliez, lingoes] = self.rule;
@@ -145,22 +146,24 @@ void register_spectral(py::module_& m) {
   m.def(
       "classical_mds",
       [](const AnyPairwise& D, Index count, Correction correction, const EigenOptions& solver,
-         const Vector<double>& weights, const Context& context) {
+         double null_share, const Vector<double>& weights, const Context& context) {
         return D.visit([&](const auto& values) {
-          auto result = released(
-              [&] { return classical_mds(values, {count, correction, solver}, weights, context); });
+          auto result = released([&] {
+            return classical_mds(values, {count, correction, solver, null_share}, weights, context);
+          });
           const double constant = result.additive_constant;
           return SpectralFit(std::move(result), constant);
         });
       },
-      "D"_a, "n_components"_a, "correction"_a, "solver"_a, "weights"_a, "context"_a);
+      "D"_a, "n_components"_a, "correction"_a, "solver"_a, "null_share"_a, "weights"_a,
+      "context"_a);
 
   m.def(
       "kernel_pca",
       [](const AnyPairwise& among, std::optional<AnyPairwise> to_landmarks,
          std::optional<Index> count, bool remove_zero_axes, const EigenOptions& solver,
-         const Context& context) {
-        const KernelPcaOptions options{count, remove_zero_axes, solver};
+         double null_share, const Context& context) {
+        const KernelPcaOptions options{count, remove_zero_axes, solver, null_share};
         return among.visit([&](const auto& values) {
           return SpectralFit(released([&] {
             return to_landmarks ? kernel_pca(values, to_landmarks->like(values), options, context)
@@ -168,7 +171,8 @@ void register_spectral(py::module_& m) {
           }));
         });
       },
-      "among"_a, "to_landmarks"_a, "n_components"_a, "remove_zero_axes"_a, "solver"_a, "context"_a);
+      "among"_a, "to_landmarks"_a, "n_components"_a, "remove_zero_axes"_a, "solver"_a,
+      "null_share"_a, "context"_a);
 
   m.def(
       "fit_preimages",

@@ -10,10 +10,11 @@ from ._condensed import count_points
 from ._metrics import MetricLike
 from ._pairwise_estimator import DistanceEstimator
 from ._parameters import RandomState, choice, whole_number
-from ._running import warn, warn_unless_converged
+from ._running import warn
+from ._spectral_estimator import SpectralEstimator
 
 
-class ClassicalMDS(DistanceEstimator):
+class ClassicalMDS(DistanceEstimator, SpectralEstimator):
     """Classical MDS, or principal coordinates analysis: the top axes of -½ J (D∘D) J.
 
     Parameters
@@ -101,11 +102,14 @@ class ClassicalMDS(DistanceEstimator):
             if landmarks is not None and weights.size:
                 _core.require_row_weights(weights, n)
                 weights = weights[landmarks]
-            fit = _core.classical_mds(
-                among, count, _core.Correction[correction], self._solver_options(), weights, context
-            )
-            warn_unless_converged(fit.convergence)
-            self._model = fit.model.state()
+            kind, solver = _core.Correction[correction], self._solver_options()
+
+            def solve(values: _core.Pairwise, null_share: float) -> _core.SpectralFit:
+                return _core.classical_mds(
+                    values, count, kind, solver, null_share, weights, context
+                )
+
+            fit = self._solve(among, count, solve, context)
             self.embedding_ = (fit.map if landmarks is None else self._place(rows, context)).astype(
                 dtype, copy=False
             )
@@ -117,7 +121,8 @@ class ClassicalMDS(DistanceEstimator):
                 warn(
                     f"Only {count - flat} of the {count} axes have a positive eigenvalue, so the "
                     "rest are zero. Ask for fewer components or, if the distances are not "
-                    "Euclidean, set correction."
+                    "Euclidean, set correction. A row or column that dwarfs the rest can also "
+                    "hide axes."
                 )
         return self
 
@@ -134,7 +139,3 @@ class ClassicalMDS(DistanceEstimator):
     @property
     def dissimilarity_matrix_(self) -> Array:
         return self._dissimilarities()
-
-    def _place(self, rows: Any, context: _core.Context) -> Array:
-        model = _core.SpectralModel(self._model)
-        return self._map_blocks(rows, lambda block: model.transform(block, context), context)

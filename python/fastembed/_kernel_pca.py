@@ -10,9 +10,9 @@ from sklearn.metrics.pairwise import kernel_metrics
 from . import _core
 from ._arrays import Array, Data, Rows, alike, as_rows, cast, densify, placed_as, to_core
 from ._measures import Foreign, Given, Measure
-from ._pairwise_estimator import PairwiseEstimator
 from ._parameters import RandomState, choice, flag, keywords, number, optional_whole_number
-from ._running import warn, warn_unless_converged
+from ._running import warn
+from ._spectral_estimator import SpectralEstimator
 
 # The default gamma is judged from about this many rows.
 PROBED_ROWS = 64
@@ -29,7 +29,7 @@ class NativeKernel(Measure):
         return _core.kernel_values(to_core(X), to_core(Y), self.kernel, context)
 
 
-class KernelPCA(PairwiseEstimator):
+class KernelPCA(SpectralEstimator):
     """PCA in the feature space of a kernel.
 
     Parameters
@@ -166,11 +166,18 @@ class KernelPCA(PairwiseEstimator):
             if landmarks is not None and not isinstance(self._measure(), Given):
                 rows = alike(rows, rows)[0]
             among = self._set_reference(rows, landmarks, context)
-            outer = None if landmarks is None else self._to_reference(rows, context)
-            fit = _core.kernel_pca(
-                among, outer, count, flag("remove_zero_eig", self.remove_zero_eig), solver, context
-            )
-            warn_unless_converged(fit.convergence)
+            remove_zeros = flag("remove_zero_eig", self.remove_zero_eig)
+
+            def solve(values: _core.Pairwise, null_share: float) -> _core.SpectralFit:
+                outer = None
+                if landmarks is not None:
+                    all_rows = rows if values is among else rows.astype(np.float64)
+                    outer = self._to_reference(all_rows, context)
+                return _core.kernel_pca(
+                    values, outer, count, remove_zeros, solver, null_share, context
+                )
+
+            fit = self._solve(among, count, solve, context)
             if negative := np.count_nonzero(fit.eigenvalues < 0):
                 warn(
                     f"The kernel is not positive semidefinite: {negative} of the axes have a "
@@ -179,8 +186,7 @@ class KernelPCA(PairwiseEstimator):
                 )
             if self.gamma is None and self._kernel in ("rbf", "laplacian"):
                 self._warn_if_narrow(context)
-            self._model = fit.model.state()
-            self.embedding_ = fit.map
+            self.embedding_ = fit.map.astype(rows.dtype, copy=False)
             self.eigenvalues_ = cast(fit.eigenvalues, rows.dtype)
             self._n_features_out = len(self.eigenvalues_)
             if self.fit_inverse_transform:
@@ -195,9 +201,7 @@ class KernelPCA(PairwiseEstimator):
         """Project X on the axes. If precomputed, X holds its kernel with the fitted rows."""
         with self._applying() as context:
             rows = self._read(X, reset=False)
-            model = _core.SpectralModel(self._model)
-            scores = self._map_blocks(rows, lambda block: model.transform(block, context), context)
-            return placed_as(scores, rows.dtype)
+            return placed_as(self._place(rows, context), rows.dtype)
 
     def inverse_transform(self, X: Data) -> Array:
         """Estimate the points of the data's space that have these scores."""
@@ -207,7 +211,7 @@ class KernelPCA(PairwiseEstimator):
                     "inverse_transform needs a fit with fit_inverse_transform=True."
                 )
             scores = as_rows(X, sparse=False)
-            kernel = self._measure().between(
+            kernel = self._map_kernel().between(
                 cast(scores, float), cast(self.X_transformed_fit_, float), context
             )
             return cast(_core.preimages(kernel, self.dual_coef_, context), scores.dtype)
@@ -244,6 +248,12 @@ class KernelPCA(PairwiseEstimator):
             )
         return Foreign(kernel, {"gamma": gamma, "filter_params": True}, distances=False)
 
+    def _map_kernel(self) -> Measure:
+        """For pre-images, which are not centred, the linear kernel must be the plain x·y."""
+        if self._kernel == "linear":
+            return NativeKernel(_core.Kernel(_core.KernelKind.poly, 1.0, 1.0, 0.0))
+        return self._measure()
+
     def _to_reference(self, rows: Rows, context: _core.Context) -> _core.Pairwise:
         return self._measure().between(rows, self._reference, context)
 
@@ -262,7 +272,7 @@ class KernelPCA(PairwiseEstimator):
 
     def _fit_preimages(self, context: _core.Context) -> None:
         scores = self.embedding_ if self.landmarks_ is None else self.embedding_[self.landmarks_]
-        kernel = self._measure().among(cast(scores, float), context)
+        kernel = self._map_kernel().among(cast(scores, float), context)
         self.dual_coef_ = _core.fit_preimages(
             kernel, densify(self._reference), number("alpha", self.alpha, 0), context
         )

@@ -50,7 +50,8 @@ def top_eigenpairs(
     A : array, sparse matrix or scipy.sparse.linalg.LinearOperator
     k : int
     tol : float or None
-        Stop when ‖Av - λv‖ <= tol · max(|λ|, ‖A‖ / 100). None is 1e-9, or 1e-5 for float32.
+        Stop when ‖Av - λv‖ <= tol · |λ|, or is within the rounding of ‖A‖. None is 1e-9, or 1e-5
+        for float32.
     max_iter : int or None
         Products with a block of vectors. None is 3,000.
     return_n_iter : bool

@@ -124,3 +124,8 @@ def test_a_default_gamma_that_isolates_the_rows_gets_a_warning(kernel):
         assert_close(KernelPCA(2, kernel=kernel).fit(X).eigenvalues_, [1, 1], 1e-6)
     KernelPCA(2, kernel=kernel).fit(X / 100)
     KernelPCA(2, kernel=kernel, gamma=0.1).fit(X)
+
+
+def test_fractional_degree_of_a_negative_base_is_named():
+    with pytest.raises(ValueError, match="whole degree"):
+        KernelPCA(2, kernel="poly", degree=2.5, coef0=0).fit([[1, 0], [-1, 1], [0, 2]])

@@ -12,6 +12,9 @@ struct ClassicalMdsOptions {
   Index n_components = 2;
   Correction correction = Correction::kNone;
   EigenOptions solver;
+  /// An eigenvalue below this share of the norm counts as 0. Raise it for values that were rounded
+  /// more coarsely than their type.
+  double null_share = 0;
 };
 
 template <class T>
@@ -35,7 +38,9 @@ ClassicalMdsResult<T> classical_mds(const Pairwise<T>& distances,
   const Convergence search =
       find_correction(tiles, options.correction, rule, options.solver, context);
   ClassicalMdsResult<T> result{
-      solve_spectral(tiles, rule, 1, options.n_components, weights, options.solver, context),
+      resolve_spectral(tiles,
+                       {rule, options.n_components, weights, options.solver, options.null_share},
+                       context),
       (rule.cailliez + rule.lingoes / rule.scale) / rule.scale};
   result.convergence += search;
   context.end_stage();

@@ -27,8 +27,7 @@ Eigenpairs<T> top_eigenpairs(const Pairwise<T>& A, Index count, const EigenOptio
 inline Eigenpairs<double> top_eigenpairs(const SparseView<double>& A, Index count,
                                          const EigenOptions& options = {},
                                          const Context& context = Context()) {
-  require(A.rows == A.cols, "The matrix must be square, but has ", A.rows, " rows and ", A.cols,
-          " columns.");
+  require_square(A.rows, A.cols);
   const double largest = require_finite(A, "The matrix", context);
   for (Index i = 0; i < A.rows; ++i) {
     for (Index e = A.offsets[i]; e < A.offsets[i + 1]; ++e) {

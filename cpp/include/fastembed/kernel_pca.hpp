@@ -9,9 +9,12 @@
 namespace fastembed {
 
 struct KernelPcaOptions {
-  std::optional<Index> n_components;  ///< By default, and at most, as many as there are points.
+  std::optional<Index> n_components;  ///< By default, and at most, one per point or landmark.
   bool remove_zero_axes = false;      ///< Always done where no count is given.
   EigenOptions solver;
+  /// An eigenvalue below this share of the norm counts as 0. Raise it for values that were rounded
+  /// more coarsely than their type.
+  double null_share = 0;
 };
 
 namespace detail {
@@ -83,8 +86,8 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& kernel, const KernelPcaOptions& 
   context.begin_stage("kernel");
   const UpperTiles<T> tiles(kernel, "Kernel PCA", context);
   context.begin_stage("axes");
-  auto result = solve_spectral(tiles, scaled_rule(tiles, false), kernel.unit(), count, {},
-                               options.solver, context);
+  auto result = resolve_spectral(
+      tiles, {scaled_rule(tiles, false), count, {}, options.solver, options.null_share}, context);
   context.end_stage();
   return detail::keep_axes(std::move(result), options);
 }
@@ -98,7 +101,10 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& among, const Pairwise<T>& to_lan
   const Index count = std::min(options.n_components.value_or(among.rows), among.rows);
   require(count >= 1 && to_landmarks.cols == among.rows,
           "n_components must be at least 1, and both kernels need the same landmarks.");
-  SpectralResult<T> result = kernel_pca(among, {std::nullopt, true, options.solver}, context);
+  // The products with all rows are rounded to T, so an axis within that rounding is of no use.
+  const double null_share = std::max<double>(options.null_share, 8 * kEpsilon<T>);
+  SpectralResult<T> result =
+      kernel_pca(among, {std::nullopt, true, options.solver, null_share}, context);
   SpectralModel& model = result.model;
   // A direction in which the landmarks hardly vary would magnify the rounding of the scatter.
   const Vector<double> gains = model.projection.colwise().squaredNorm();

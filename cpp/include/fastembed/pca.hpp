@@ -1,9 +1,11 @@
 // Principal component analysis of dense or sparse rows.
 #pragma once
 
+#include "linalg/signs.hpp"
 #include "pca/axes.hpp"
 #include "pca/model.hpp"
 #include "pca/moments.hpp"
+#include "pca/rounding.hpp"
 
 namespace fastembed {
 
@@ -64,12 +66,19 @@ class PcaPlan {
   /// Whether the whole spectrum is wanted.
   bool complete() const { return wanted.count == rank_bound_ && !options_.variance_share; }
 
-  PcaModel model(const Axes& axes) const {
+  /// `varies` may vouch for a direction whose variance is within the bound on rounding.
+  PcaModel model(const PrincipalAxes& axes,
+                 const std::function<bool(const Vector<double>&)>& varies = nullptr) const {
     const Index d = scale_.size();
     std::vector<Index> real;
-    const Vector<double> rounding = input_rounding();
+    const Vector<double> rounding = rounding_by_column(columns_, factor, epsilon_);
+    Vector<double> bounds = Vector<double>::Zero(axes.vectors.cols());
+    for (Index j = 0; j < axes.vectors.rows(); ++j)
+      bounds += rounding[j] * axes.vectors.row(j).cwiseAbs2().transpose();
     for (Index k = 0; k < axes.values.size(); ++k) {
-      if (axes.values[k] > axes.vectors.col(k).cwiseAbs2().dot(rounding)) real.push_back(k);
+      if (axes.values[k] > bounds[k] ||
+          (varies && varies(factor.cwiseProduct(axes.vectors.col(k)))))
+        real.push_back(k);
     }
     Vector<double> values = Vector<double>::Zero(most_);
     for (std::size_t k = 0; k < real.size(); ++k) values[k] = axes.values[real[k]];
@@ -77,8 +86,9 @@ class PcaPlan {
                         : options_.variance_share ? std::max<Index>(1, Index(real.size()))
                                                   : options_.n_components.value_or(most_);
     Matrix<double> vectors = Matrix<double>::Zero(d, count);
-    for (Index k = 0; k < std::min(count, Index(real.size())); ++k) {
-      vectors.col(k) = (lengths.array() > 0).select(axes.vectors.col(real[k]), 0);
+    const Index filled = std::min(count, Index(real.size()));
+    for (Index j = 0; j < d; ++j) {
+      for (Index k = 0; k < filled && lengths[j] > 0; ++k) vectors(j, k) = axes.vectors(j, real[k]);
     }
     fix_signs(vectors, epsilon_);
 
@@ -98,32 +108,37 @@ class PcaPlan {
             axes.convergence};
   }
 
-  /// For axes that come from ZᵀZ alone, whose rounding hides the smallest.
-  PcaModel unrefined_model(Axes axes) const {
-    const double null = 16 * std::sqrt(double(scale_.size())) * kEpsilon<double> * axes.values[0];
-    axes.values = (axes.values.array() > null).select(axes.values, 0);
-    return model(axes);
-  }
-
   Vector<double> factor, lengths;  ///< Of the columns of Z.
   AxesWanted wanted;
 
  private:
-  /// A bound on what the rounding of the input alone adds to an eigenvalue along each column.
-  /// Noise reaches (1 + √(d/n))² times its variance (Marchenko and Pastur).
-  Vector<double> input_rounding() const {
-    const double edge = 1 + std::sqrt(double(scale_.size()) / double(columns_.size.rows));
-    const Vector<double> offsets = epsilon_ * columns_.mean.cwiseProduct(factor);
-    return square(edge / 2) *
-           (columns_.size.weight * offsets.cwiseAbs2() + (epsilon_ * lengths).cwiseAbs2());
-  }
-
   const Columns& columns_;
   const PcaOptions& options_;
   Index most_, rank_bound_;
   double epsilon_, to_deviation_;
   Vector<double> scale_;
 };
+
+/// An error in a large axis would pass for a small one.
+inline EigenOptions tightened(EigenOptions options) {
+  options.tolerance = 1e-13;
+  return options;
+}
+
+/// The model of rows that are not at hand, from solve(plan, solver), which finds the axes of ZᵀZ.
+template <class Solve>
+PcaModel pca_without_rows(const Columns& columns, double epsilon, const PcaOptions& options,
+                          const Solve& solve) {
+  const Index d = columns.mean.size();
+  const bool counted = options.n_components.has_value() || options.mle;
+  const PcaPlan plan(columns, counted ? d : std::min(d, columns.size.rows), epsilon, options);
+  if (plan.wanted.count == 0) return plan.model({});
+  PrincipalAxes axes = solve(plan, tightened(options.solver));
+  // The rounding of ZᵀZ hides the smallest.
+  const double null = 16 * std::sqrt(double(d)) * kEpsilon<double> * axes.values[0];
+  axes.values = (axes.values.array() > null).select(axes.values, 0);
+  return plan.model(axes);
+}
 
 }  // namespace detail
 
@@ -139,7 +154,7 @@ PcaResult pca(const Data& X, const PcaOptions& options = {}, const Vector<double
   const detail::PcaPlan plan(columns, std::min(rows, X.cols), kEpsilon<T>, options);
   const Centering centering{columns.mean, plan.factor, weights};
 
-  Axes axes;
+  PrincipalAxes axes;
   bool solved = plan.wanted.count == 0;
   // Small problems go straight to double, and so do factors that T cannot hold.
   if (!solved && !plan.complete() && X.rows * X.cols > 100'000 &&
@@ -151,13 +166,16 @@ PcaResult pca(const Data& X, const PcaOptions& options = {}, const Vector<double
   }
   if (!solved) {
     const auto Z = center<double>(X, centering, context);
-    EigenOptions tight = options.solver;
-    tight.tolerance = 1e-13;  // An error in a large axis would pass for a small one.
+    const EigenOptions tight = detail::tightened(options.solver);
     axes = gram_axes(Z, plan.wanted, tight, context);
     refine_small_axes(axes, Z, tight, context);
     to_column_space(axes, Z);
   }
-  PcaResult result{plan.model(axes), {}};
+  PcaResult result{plan.model(axes,
+                              [&](const Vector<double>& direction) {
+                                return varies_beyond_rounding(X, weights, direction);
+                              }),
+                   {}};
   if (plan.lengths.isZero(0) && dense_is_cheaper(X.cols, 0)) axes.gram.setZero(X.cols, X.cols);
   if (axes.gram.size() > 0) {
     result.moments = {
@@ -176,17 +194,13 @@ PcaResult pca(const Eigen::MatrixBase<Derived>& X, const PcaOptions& options = {
 
 /// PCA of the rows that the moments describe. Without the rows there is no second pass, so an axis
 /// with less than about 1e-14 of the largest variance counts as null.
-inline PcaModel pca(const Moments& moments, PcaOptions options = {},
+inline PcaModel pca(const Moments& moments, const PcaOptions& options = {},
                     const Context& context = Context()) {
-  const Index d = moments.columns.mean.size();
-  const bool counted = options.n_components.has_value() || options.mle;
-  const detail::PcaPlan plan(moments.columns, counted ? d : std::min(d, moments.columns.size.rows),
-                             moments.epsilon, options);
-  if (plan.wanted.count == 0) return plan.model({});
-  options.solver.tolerance = 1e-13;
-  return plan.unrefined_model(
-      axes_of_gram(detail::scale_both_sides(moments.correlation, plan.lengths), plan.wanted,
-                   options.solver, context));
+  const auto solve = [&](const detail::PcaPlan& plan, const EigenOptions& solver) {
+    return axes_of_gram(detail::scale_both_sides(moments.correlation, plan.lengths), plan.wanted,
+                        solver, context);
+  };
+  return detail::pca_without_rows(moments.columns, moments.epsilon, options, solve);
 }
 
 /// Takes the columns' factors and a block of vectors, and returns the sum of scatter_times over all
@@ -196,22 +210,19 @@ using ScatterProduct = std::function<Matrix<double>(const Vector<double>&, const
 /// Likewise for rows that are held in parts elsewhere and are too wide for moments. `columns` is
 /// merged from describe_columns, and `epsilon` is the relative rounding of their type.
 inline PcaModel pca(const Columns& columns, double epsilon, const ScatterProduct& product,
-                    PcaOptions options = {}, const Context& context = Context()) {
+                    const PcaOptions& options = {}, const Context& context = Context()) {
   const Index d = columns.mean.size();
-  const bool counted = options.n_components.has_value() || options.mle;
-  const detail::PcaPlan plan(columns, counted ? d : std::min(d, columns.size.rows), epsilon,
-                             options);
-  if (plan.wanted.count == 0) return plan.model({});
-  options.solver.tolerance = 1e-12;
-  const Operator<double> scatter{d, [&](const Matrix<double>& block) {
-                                   Matrix<double> sum = product(plan.factor, block);
-                                   require(sum.rows() == d && sum.cols() == block.cols(),
-                                           "The product has the wrong shape.");
-                                   return sum;
-                                 }};
-  return plan.unrefined_model(detail::solve_until_enough(plan.wanted, [&](Index count) {
-    return top_eigenpairs(scatter, count, options.solver, context);
-  }));
+  const auto solve = [&](const detail::PcaPlan& plan, const EigenOptions& solver) {
+    const auto apply = [&](const Matrix<double>& block) {
+      Matrix<double> sum = product(plan.factor, block);
+      require(sum.rows() == d && sum.cols() == block.cols(), "The product has the wrong shape.");
+      return sum;
+    };
+    return detail::solve_until_enough(plan.wanted, [&](Index count) {
+      return top_eigenpairs(Operator<double>{d, apply}, count, solver, context);
+    });
+  };
+  return detail::pca_without_rows(columns, epsilon, options, solve);
 }
 
 /// ZᵀZ times a block, where Z is these rows of a larger table, centred and scaled as that table is.

@@ -23,6 +23,11 @@ void require(bool condition, const Parts&... parts) {
   if (!condition) throw std::invalid_argument(message(parts...));
 }
 
+inline void require_square(Index rows, Index cols) {
+  require(rows == cols && rows > 0, "The matrix must be square and not empty, but has ", rows,
+          " rows and ", cols, " columns.");
+}
+
 inline void require_finite_cell(double value, const char* name, Index row, Index column) {
   require(std::isfinite(value), name, " contains ", std::isnan(value) ? "NaN" : "infinity",
           " at row ", row, ", column ", column, " (counted from 0). Remove or impute that value.");

@@ -7,20 +7,26 @@
 #include "../core/random.hpp"
 #include "dense_eigen.hpp"
 #include "operators.hpp"
-#include "signs.hpp"
 
 namespace fastembed {
 
 struct EigenOptions {
-  /// A pair has converged when ‖Av - λv‖ <= tolerance * max(|λ|, ‖A‖ / 100). The default is 1e-9
-  /// in double and 1e-5 in float.
-  std::optional<double> tolerance;
+  /// A pair has converged when ‖Av - λv‖ <= max(tolerance |λ|, floor ‖A‖). The defaults are 1e-9
+  /// and 1e-15 in double, and 1e-5 and 1e-7 in float.
+  std::optional<double> tolerance, floor;
   /// A residual this small is accepted whatever the eigenvalue: the noise of the operator.
   double noise = 0;
   /// Products with the operator, after which the solver gives up and says so.
   int max_iterations = 3000;
   std::uint64_t seed = 0;
+
+  /// For a rough answer, in which eigenvalues far below the largest do not matter.
+  void loosen(double to) { tolerance = to, floor = to / 100; }
 };
+
+/// Below this share of the largest eigenvalue, inner products in T leave too few correct digits.
+template <class T>
+constexpr double kResolved = sizeof(T) == 4 ? 1e-4 : 1e-6;
 
 /// How an iteration ended.
 struct Convergence {
@@ -82,6 +88,7 @@ class BlockLanczos {
         width_(width),
         capacity_(capacity(count, width)),
         tolerance_(options.tolerance.value_or(sizeof(T) == 4 ? 1e-5 : 1e-9)),
+        floor_(options.floor.value_or(sizeof(T) == 4 ? 1e-7 : 1e-15)),
         noise_(options.noise),
         max_iterations_(options.max_iterations),
         context_(context),
@@ -157,7 +164,7 @@ class BlockLanczos {
   }
 
   double allowed_residual(double value) const {
-    return std::max(scale_ * noise_, tolerance_ * std::max(std::abs(value), norm_ / 100));
+    return std::max({scale_ * noise_, tolerance_ * std::abs(value), floor_ * norm_});
   }
 
   /// A check costs a dense solve, so a long basis is checked less often.
@@ -237,7 +244,7 @@ class BlockLanczos {
 
   const Operator<T>& A_;
   Index count_, width_, capacity_, used_ = 0;
-  double tolerance_, noise_, norm_ = 0;
+  double tolerance_, floor_, noise_, norm_ = 0;
   T scale_ = 1;
   int max_iterations_;
   const Context& context_;

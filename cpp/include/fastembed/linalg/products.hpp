@@ -158,8 +158,9 @@ void update_tile_row(const T* const (&left)[kTileRows], Index left_step, const P
   for (Index j = first; j < last; j += kPanelWidth<T>) {
     const T* panel = right.column(j) + top * right.step();
     const bool wide = last - j > Pack<T>::size;
-    const auto tile = ahead ? (wide ? update_tile<T, 2, true> : update_tile<T, 1, true>)
-                            : (wide ? update_tile<T, 2, false> : update_tile<T, 1, false>);
+    const auto tile = ahead && !ahead->finished()
+                          ? (wide ? update_tile<T, 2, true> : update_tile<T, 1, true>)
+                          : (wide ? update_tile<T, 2, false> : update_tile<T, 1, false>);
     tile(left, left_step, panel, right.step(), depth, update, out + j, out_step, rows, last - j,
          ahead);
   }
@@ -194,7 +195,8 @@ void multiply_into(Span<T> out, Strided<T> left, const Panels<T>& right,
 /// Adds XᵀX to the lower triangle of `out`, for a block X of few rows. The tiles on the diagonal
 /// also write just above it.
 template <class T>
-void add_lower_gram(Span<T> out, const Panels<T>& X, const Context& context) {
+void add_lower_gram(Span<T> out, const Panels<T>& X, const Context& context,
+                    Lookahead* ahead = nullptr) {
   for (Index first = 0; first < X.cols(); first += detail::kColumnBlock<T>) {
     for (Index i = first; i < X.cols(); i += kTileRows) {
       const T* rows[kTileRows];
@@ -202,7 +204,7 @@ void add_lower_gram(Span<T> out, const Panels<T>& X, const Context& context) {
       const Index last = std::min(
           {X.cols(), round_up(i + kTileRows, Pack<T>::size), first + detail::kColumnBlock<T>});
       detail::update_tile_row(rows, X.step(), X, 0, X.depth(), first, last, Update::kAdd,
-                              &out(i, 0), out.outerStride(), X.cols() - i);
+                              &out(i, 0), out.outerStride(), X.cols() - i, ahead);
     }
     context.poll();
   }
@@ -231,7 +233,7 @@ Matrix<T> multiply(Strided<T> left, Strided<T> right, const Context& context) {
   return out;
 }
 
-/// leftᵀ right for two tall factors. The long sum is kept in double.
+/// leftᵀ right for two tall factors. Runs of rows are summed in T, and the runs in double.
 template <class T>
 Matrix<double> inner_products(Strided<T> left, Strided<T> right, const Context& context) {
   struct Scratch {
@@ -255,7 +257,7 @@ Matrix<double> inner_products(Strided<T> left, Strided<T> right, const Context& 
   return total;
 }
 
-/// Σᵢ weights[i] * (row i of the block). The long sum is kept in double.
+/// Σᵢ weights[i] * (row i of the block), summed likewise.
 template <class T>
 Vector<T> weighted_row_sum(const Vector<T>& weights, const Matrix<T>& block,
                            const Context& context) {

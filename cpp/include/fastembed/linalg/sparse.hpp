@@ -27,6 +27,7 @@ T cell_at(const SparseView<T>& A, Index i, Index j) {
 
 template <class T>
 SparseMatrix<T> transpose(const SparseView<T>& A, const Context& context) {
+  require_valid_indices(A);
   const std::size_t entries = std::size_t(A.offsets[A.rows]);
   SparseMatrix<T> B{A.cols, A.rows, std::vector<std::int64_t>(A.cols + 1, 0),
                     std::vector<PointId>(entries), std::vector<T>(entries)};
@@ -49,24 +50,34 @@ Index sparse_chunk(const SparseView<T>& A, Index operations_per_entry) {
   return chunk_for((1 + A.offsets[A.rows] / std::max<Index>(1, A.rows)) * operations_per_entry);
 }
 
-/// Row i of A times a dense row-major block, written to `out`.
+/// Row i of A times a dense block, written to `out`.
 template <class T>
-FASTEMBED_INLINE void multiply_row(const SparseView<T>& A, Index i, const T* block, Index width,
+FASTEMBED_INLINE void multiply_row(const SparseView<T>& A, Index i, const Matrix<T>& block,
                                    T* out) {
   using P = Pack<T>;
   // Summing in runs keeps a row of a million floats accurate.
-  constexpr Index kRun = 256;
-  for (Index j = 0; j < width; j += P::size) {
-    P total(0);
-    for (Index run = A.offsets[i]; run < A.offsets[i + 1]; run += kRun) {
-      P sum(0);
-      for (Index e = run, end = std::min<Index>(run + kRun, A.offsets[i + 1]); e < end; ++e) {
-        sum = fma(P(A.values[e]), P::load_first(block + A.columns[e] * width + j, width - j), sum);
+  constexpr Index kRun = 256, kAhead = 16;
+  const Index width = block.cols(), last = A.offsets[i + 1], entries = A.offsets[A.rows];
+  const auto two_registers = [&](Index j, Index count) FASTEMBED_INLINE_LAMBDA {
+    const T* const cells = block.data() + j;
+    P total_low(0), total_high(0);
+    for (Index run = A.offsets[i]; run < last; run += kRun) {
+      P low(0), high(0);
+      for (Index e = run, end = std::min(run + kRun, last); e < end; ++e) {
+        prefetch(cells + A.columns[std::min(e + kAhead, entries - 1)] * width);
+        const T* from = cells + A.columns[e] * width;
+        low = fma(P(A.values[e]), P::load_first(from, count), low);
+        if (count > P::size)
+          high = fma(P(A.values[e]), P::load_first(from + P::size, count - P::size), high);
       }
-      total += sum;
+      total_low += low, total_high += high;
     }
-    total.store_first(out + j, width - j);
-  }
+    total_low.store_first(out + j, count);
+    if (count > P::size) total_high.store_first(out + j + P::size, count - P::size);
+  };
+  Index j = 0;
+  for (; j + 2 * P::size <= width; j += 2 * P::size) two_registers(j, 2 * P::size);
+  if (j < width) two_registers(j, width - j);
 }
 
 /// A * block - left * rightᵀ, which is how a centred sparse matrix multiplies.
@@ -80,11 +91,11 @@ Matrix<T> multiply_minus_outer(const SparseView<T>& A, const Matrix<T>& block,
   parallel_for(context, A.rows, sparse_chunk(A, width / 4), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       T* row = out.data() + i * width;
-      multiply_row(A, i, block.data(), width, row);
-      for (Index j = 0; j < width; j += P::size) {
-        fma(P(-left[i]), P::load_first(&right[j], width - j), P::load_first(row + j, width - j))
-            .store_first(row + j, width - j);
-      }
+      multiply_row(A, i, block, row);
+      for_each_pack<T>(width, [&](Index j, Index count) {
+        fma(P(-left[i]), P::load_first(&right[j], count), P::load_first(row + j, count))
+            .store_first(row + j, count);
+      });
     }
   });
   return out;

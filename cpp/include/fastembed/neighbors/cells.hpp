@@ -4,24 +4,11 @@
 #include <numeric>
 #include <vector>
 
+#include "../core/medians.hpp"
 #include "../core/random.hpp"
 #include "../linalg/products.hpp"
 
 namespace fastembed {
-
-/// A robust centre: each column's median over a sample of the rows.
-template <class T>
-Vector<T> sample_medians(const View<T>& X) {
-  const Index count = std::min<Index>(X.rows(), 101);
-  Vector<T> medians(X.cols());
-  std::vector<T> column(count);
-  for (Index j = 0; j < X.cols(); ++j) {
-    for (Index i = 0; i < count; ++i) column[i] = X(i * X.rows() / count, j);
-    std::nth_element(column.begin(), column.begin() + count / 2, column.end());
-    medians[j] = column[count / 2];
-  }
-  return medians;
-}
 
 template <class T>
 class Cells {

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "../core/medians.hpp"
 #include "metrics.hpp"
 
 namespace fastembed {
@@ -22,6 +23,11 @@ struct Kernel {
 
   bool from_distance() const { return kind == KernelKind::kRbf || kind == KernelKind::kLaplacian; }
 
+  void check() const {
+    require(gamma >= 0 && degree >= 0 && std::isfinite(gamma + degree + coef0),
+            "gamma and degree must not be negative, and they and coef0 must be finite.");
+  }
+
   /// Turns a tile of distances or of inner products into the kernel's values.
   template <class T>
   void apply(Span<T> tile) const {
@@ -37,7 +43,12 @@ struct Kernel {
     } else if (kind == KernelKind::kSigmoid) {
       each([](double x) { return std::tanh(x); });
     } else if (kind == KernelKind::kPolynomial && (degree != std::floor(degree) || degree > 16)) {
-      each([&](double x) { return std::pow(x, degree); });
+      each([&](double x) {
+        require(!(x < 0) || degree == std::floor(degree),
+                "gamma x·y + coef0 is negative for some rows, so it has no power ", degree,
+                ". Use a whole degree, or raise coef0.");
+        return std::pow(x, degree);
+      });
     } else if (kind == KernelKind::kPolynomial) {
       map_tile(tile, [=, times = int(degree)](P x) {
         P power(1);
@@ -50,8 +61,10 @@ struct Kernel {
 
 /// The kernel between the rows of X, to which it refers, and those of Y, which it copies.
 ///
-/// The linear kernel is taken about the mean of Y and in units of Y's spread, where it can neither
-/// cancel nor overflow. Kernel PCA, which centres it anyway, does not see the difference.
+/// The linear kernel is taken about the medians of Y and in units of Y's reach from them, where it
+/// can neither cancel nor overflow. Kernel PCA, which centres it anyway, does not see the
+/// difference. That frame is the same in either precision and for sparse rows, so a model that was
+/// fitted on one kind of rows can place another.
 template <class T>
 class KernelValues final : public Pairwise<T> {
  public:
@@ -61,9 +74,7 @@ class KernelValues final : public Pairwise<T> {
         X_(X.by_rows()),
         kernel_(kernel),
         origin_(Vector<T>::Zero(Y.cols())) {
-    require(kernel.gamma >= 0 && kernel.degree >= 0 &&
-                std::isfinite(kernel.gamma + kernel.degree + kernel.coef0),
-            "gamma and degree must not be negative, and they and coef0 must be finite.");
+    kernel.check();
     if (kernel.from_distance()) {
       const bool rbf = kernel.kind == KernelKind::kRbf;
       distances_.emplace(
@@ -72,10 +83,13 @@ class KernelValues final : public Pairwise<T> {
     }
     require_comparable<T>(X_, Y, context);
     if (kernel.kind == KernelKind::kLinear) {
-      Vector<double> sum = Vector<double>::Zero(Y.cols());
-      for (Index i = 0; i < Y.rows(); ++i) sum += Y.row(i).transpose().template cast<double>();
-      origin_ = (sum / double(Y.rows())).cast<T>();
-      scale_ = unit_scale<T>((Y.rowwise() - origin_.transpose()).cwiseAbs().maxCoeff());
+      origin_ = sample_medians(Y);
+      double reach = 0;
+      for (Index i = 0; i < Y.rows(); ++i) {
+        for (Index j = 0; j < Y.cols(); ++j)
+          reach = std::max(reach, std::abs(double(Y(i, j)) - origin_[j]));
+      }
+      scale_ = unit_scale<T>(reach);
     }
     Matrix<T> prepared(Y.rows(), Y.cols() + 1);
     for (Index i = 0; i < Y.rows(); ++i) prepare(Y.row(i).data(), &prepared(i, 0));

@@ -16,8 +16,7 @@ class UpperTiles {
   /// `job` names the method in the error for a matrix that cannot fit.
   UpperTiles(const Pairwise<T>& values, const char* job, const Context& context) : values_(values) {
     const Index n = values.rows;
-    require(n == values.cols && n > 0, "The matrix must be square and not empty, but has ", n,
-            " rows and ", values.cols, " columns.");
+    require_square(n, values.cols);
     if (values.stored()) return;
     require_memory(square(double(n)) / 2 * sizeof(T), message(job, " on ", n, " rows"),
                    "Set n_landmarks, for instance to 1000.");
@@ -39,6 +38,7 @@ class UpperTiles {
     });
   }
 
+  const Pairwise<T>& values() const { return values_; }
   Index size() const { return values_.rows; }
 
   /// Calls visit(col, tile) along the band that starts at `row`, a multiple of kTileHeight. The

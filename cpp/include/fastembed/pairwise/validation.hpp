@@ -62,11 +62,11 @@ void check_cell(T value, T mirror, Index i, Index j, T slack, Expect expect) {
 
 }  // namespace detail
 
-/// Returns the largest magnitude in the matrix, or names the first cell that breaks a rule.
+/// Names the first cell that breaks a rule.
 /// `mirror` is the transposed matrix, or null where symmetry holds by construction.
 template <class T>
-T check_matrix(const Pairwise<T>& values, const Pairwise<T>* mirror, Expect expect,
-               const Context& context = Context()) {
+void check_matrix(const Pairwise<T>& values, const Pairwise<T>* mirror, Expect expect,
+                  const Context& context = Context()) {
   require(!expect.symmetric || values.rows == values.cols, "The matrix must be square, but has ",
           values.rows, " rows and ", values.cols,
           " columns. For a table of features, choose a metric or kernel.");
@@ -125,7 +125,6 @@ T check_matrix(const Pairwise<T>& values, const Pairwise<T>* mirror, Expect expe
             ", but the diagonal must be 0. If these are similarities, convert them to distances "
             "first.");
   }
-  return all.largest;
 }
 
 }  // namespace fastembed

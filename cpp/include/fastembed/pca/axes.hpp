@@ -9,7 +9,7 @@
 
 namespace fastembed {
 
-struct Axes {
+struct PrincipalAxes {
   Vector<double> values;  ///< Eigenvalues of ZᵀZ, in descending order.
   Matrix<double> vectors;
   Convergence convergence;
@@ -22,10 +22,6 @@ struct AxesWanted {
   double enough = kInfinity<double>;
 };
 
-/// Below this share of the largest eigenvalue, a Gram matrix in T has too few correct digits.
-template <class T>
-constexpr double kResolved = sizeof(T) == 4 ? 1e-4 : 1e-6;
-
 /// Below this share, an eigenvalue is rounding error even after deflation.
 constexpr double kNullShare = 1e-23;
 
@@ -33,7 +29,7 @@ namespace detail {
 
 /// solve(k) gives the top k pairs, and is called with a growing k until there are enough.
 template <class Solve>
-Axes solve_until_enough(AxesWanted wanted, const Solve& solve) {
+PrincipalAxes solve_until_enough(AxesWanted wanted, const Solve& solve) {
   Index count = std::isfinite(wanted.enough) ? std::min<Index>(wanted.count, 32) : wanted.count;
   for (;; count = std::min(wanted.count, 3 * count)) {
     const auto pairs = solve(count);
@@ -49,9 +45,9 @@ Axes solve_until_enough(AxesWanted wanted, const Solve& solve) {
 
 }  // namespace detail
 
-inline Axes axes_of_gram(Matrix<double> gram, AxesWanted wanted, const EigenOptions& options,
-                         const Context& context) {
-  Axes axes;
+inline PrincipalAxes axes_of_gram(Matrix<double> gram, AxesWanted wanted,
+                                  const EigenOptions& options, const Context& context) {
+  PrincipalAxes axes;
   if (dense_is_cheaper(gram.rows(), wanted.count)) {
     const DenseEigen solver(gram, context);
     const Index kept = count_reaching(solver.values().head(wanted.count), wanted.enough);
@@ -68,8 +64,8 @@ inline Axes axes_of_gram(Matrix<double> gram, AxesWanted wanted, const EigenOpti
 
 /// Eigenvectors of the smaller Gram matrix, in one pass at the precision T.
 template <class T>
-Axes gram_axes(const Centered<T>& Z, AxesWanted wanted, const EigenOptions& options,
-               const Context& context) {
+PrincipalAxes gram_axes(const Centered<T>& Z, AxesWanted wanted, const EigenOptions& options,
+                        const Context& context) {
   if (Z.gram_is_cheaper(std::isfinite(wanted.enough) ? 32 : wanted.count)) {
     return axes_of_gram(Z.gram(), wanted, options, context);
   }
@@ -79,7 +75,7 @@ Axes gram_axes(const Centered<T>& Z, AxesWanted wanted, const EigenOptions& opti
 }
 
 /// Solves again for the axes that are not resolved, and drops those that turn out to be null.
-inline void refine_small_axes(Axes& axes, const Centered<double>& Z, EigenOptions options,
+inline void refine_small_axes(PrincipalAxes& axes, const Centered<double>& Z, EigenOptions options,
                               const Context& context) {
   const double null = kNullShare * axes.values[0];
   options.noise = null / 100;
@@ -111,7 +107,7 @@ inline void refine_small_axes(Axes& axes, const Centered<double>& Z, EigenOption
 
 /// Turns eigenvectors of ZZᵀ into those of ZᵀZ.
 template <class T>
-void to_column_space(Axes& axes, const Centered<T>& Z) {
+void to_column_space(PrincipalAxes& axes, const Centered<T>& Z) {
   if (!Z.wide()) return;
   axes.gram.resize(0, 0);
   Matrix<double> rows =

@@ -83,11 +83,11 @@ class CenteredDense final : public Centered<T> {
   /// Both products are taken while a slab is in cache, so the data is read once.
   Matrix<T> gram_times(const Matrix<T>& block) const override {
     const Panels<T> right(block);
-    const auto add = [&](Strided<T> slab, Scratch& scratch) {
+    const auto add = [&](Strided<T> slab, Scratch& scratch, Lookahead& ahead) {
       scratch.inner.resize(slab.rows, block.cols());
-      multiply_into<T>(scratch.inner, slab, right);
+      multiply_into<T>(scratch.inner, slab, right, Update::kAssign, &ahead);
       scratch.panels.assign(scratch.inner);
-      multiply_into<T>(scratch.sum, slab.transposed(), scratch.panels, Update::kAdd);
+      multiply_into<T>(scratch.sum, slab.transposed(), scratch.panels, Update::kAdd, &ahead);
     };
     return sum_over_slabs(block.cols(), slab_rows(this->side()), add).template cast<T>();
   }
@@ -96,10 +96,11 @@ class CenteredDense final : public Centered<T> {
     const Index side = this->side();
     require_memory(DenseEigen::bytes_needed(side), message("A covariance matrix of size ", side),
                    "Use fewer columns, or fit with fewer components.");
-    Matrix<double> sum = sum_over_slabs(side, kDepthBlock, [&](Strided<T> slab, Scratch& scratch) {
-      scratch.panels.assign(slab);
-      add_lower_gram<T>(scratch.sum, scratch.panels, context_);
-    });
+    Matrix<double> sum =
+        sum_over_slabs(side, kDepthBlock, [&](Strided<T> slab, Scratch& scratch, Lookahead& ahead) {
+          scratch.panels.assign(slab);
+          add_lower_gram<T>(scratch.sum, scratch.panels, context_, &ahead);
+        });
     for (Index i = 0; i < side; ++i) {
       for (Index j = 0; j < i; ++j) sum(j, i) = sum(i, j);
     }
@@ -121,8 +122,8 @@ class CenteredDense final : public Centered<T> {
     return std::clamp<Index>((1 << 18) / Index(sizeof(T)) / width / 24, 1, 10) * 24;
   }
 
-  /// Sums add(slab, scratch) over slabs that cut the longer side. Runs of slabs are summed in T,
-  /// and the runs in double.
+  /// Sums add(slab, scratch, next slab) over slabs that cut the longer side. Runs of slabs are
+  /// summed in T, and the runs in double.
   template <class Add>
   Matrix<double> sum_over_slabs(Index width, Index depth, const Add& add) const {
     const bool wide = this->wide();
@@ -135,9 +136,12 @@ class CenteredDense final : public Centered<T> {
           scratch.sum.setZero(side, width);
           for (Index i = begin; i < end; i += depth) {
             const Index count = std::min(depth, end - i);
+            const Index next = std::min(depth, end - i - count);
+            Lookahead ahead(wide ? X_.middle_cols(i + count, next)
+                                 : X_.middle_rows(i + count, next));
             add(wide ? load(0, side, i, count, scratch.buffer).transposed()
                      : load(i, count, 0, side, scratch.buffer),
-                scratch);
+                scratch, ahead);
             context_.poll();
           }
         },

@@ -49,7 +49,13 @@ Matrix<T> transform(const PcaModel& model, const Data& X, bool whiten = false,
     if (model.deviations[k] > 0) axes.col(k) *= unit / model.deviations[k];
   }
   const Centering centering{model.mean, (unit * model.scale).cwiseInverse(), {}};
-  Matrix<T> scores = center<T>(X, centering, context).times(axes.cast<T>());
+  // A far row drags the mean with it, and centring on that in float would blur the smaller axes.
+  const auto deviations = model.deviations.array();
+  const bool faint = (deviations > 0 && deviations < 1e-4 * deviations[0]).any();
+  Matrix<T> scores =
+      sizeof(T) == 4 && faint
+          ? Matrix<T>(center<double>(X, centering, context).times(axes).template cast<T>())
+          : center<T>(X, centering, context).times(axes.cast<T>());
   if (!std::isfinite(largest_magnitude(scores.data(), scores.size()))) {
     require_finite(X, "X", context);
     require(false, "X holds values too large for its type. Divide it by a constant.");

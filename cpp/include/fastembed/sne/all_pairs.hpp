@@ -147,7 +147,7 @@ void exact_gradient(const DenseAffinities<T>& P, const Matrix<T>& y, Similarity 
   out -= repulsion / std::max(normalizers.sum(), std::numeric_limits<T>::min());
 }
 
-class ExactObjective final : public Objective {
+class ExactObjective final : public EmbeddingObjective {
  public:
   ExactObjective(const DenseAffinities<float>& P, Similarity similarity, const Context& context)
       : P_(P), similarity_(similarity), context_(context) {}

@@ -43,7 +43,7 @@ struct AffinityWeights {
 
 /// Beyond three times the perplexity, a Gaussian has next to no weight (van der Maaten 2014).
 inline Index neighbors_for(const std::vector<double>& perplexities, Index available) {
-  require(!perplexities.empty(), "Give at least one perplexity.");
+  require_some(perplexities);
   return std::min(available,
                   Index(3 * *std::max_element(perplexities.begin(), perplexities.end())));
 }
@@ -71,7 +71,7 @@ class Embedder {
   Embedder(Index n, Similarity similarity, const EmbeddingOptions& options, const Context& context)
       : n_(n), similarity_(similarity), options_(options), context_(context) {
     check(options);
-    require(similarity.dof >= 0.01, "dof must be at least 0.01, but is ", similarity.dof, ".");
+    similarity.check();
     require(options.n_components >= 1, "n_components must be at least 1.");
     // Few enough rows that SNE's exact sums cost less than its two meshes.
     exact_ = options.exact || (similarity.gaussian() && n <= 2000);
@@ -201,7 +201,7 @@ class Embedder {
     return map;
   }
 
-  void run(Objective&& objective) {
+  void run(EmbeddingObjective&& objective) {
     Layout y(options_.n_components, n_), gradient(y.rows(), n_);
     for (Index i = 0; i < n_; ++i) y.col(i) = start_.row(order_[i]).transpose().cast<float>();
     const Schedule schedule(n_, similarity_, options_);

@@ -6,9 +6,9 @@
 
 namespace fastembed {
 
-class Objective {
+class EmbeddingObjective {
  public:
-  virtual ~Objective() = default;
+  virtual ~EmbeddingObjective() = default;
 
   /// A quarter of the gradient of the cost, or for SNE of the cost per point.
   virtual void gradient(const Layout& y, const Step& step, Layout& out) = 0;

@@ -7,9 +7,13 @@
 
 namespace fastembed {
 
+inline void require_some(const std::vector<double>& perplexities) {
+  require(!perplexities.empty(), "Give at least one perplexity.");
+}
+
 inline void require_perplexities(const std::vector<double>& perplexities, Index rows) {
   require(rows >= 2, "At least 2 rows are needed, but X has ", rows, " sample.");
-  require(!perplexities.empty(), "Give at least one perplexity.");
+  require_some(perplexities);
   for (const double perplexity : perplexities) {
     require(perplexity >= 1 && perplexity < double(rows), "perplexity (", perplexity,
             ") must be less than n_samples (", rows, ") and at least 1: choose it between 1 and ",
@@ -110,7 +114,7 @@ class RowCalibrator {
 template <class T>
 Matrix<T> calibrate_perplexity(Span<T> distances, const std::vector<double>& perplexities,
                                const Context& context = Context()) {
-  require(!perplexities.empty(), "Give at least one perplexity.");
+  require_some(perplexities);
   for (const double perplexity : perplexities)
     require(perplexity >= 1, "perplexity must be at least 1, but is ", perplexity, ".");
   Matrix<T> sigmas(distances.rows(), Index(perplexities.size()));

@@ -13,7 +13,7 @@ namespace fastembed {
 /// neighbourhood would strand a point in them (Poličar, Stražar and Zupan 2021).
 inline std::vector<double> placement_perplexities(Similarity similarity,
                                                   const std::vector<double>& fitted) {
-  require(!fitted.empty(), "Give at least one perplexity.");
+  require_some(fitted);
   if (similarity.gaussian()) return fitted;
   return {std::min(5.0, *std::min_element(fitted.begin(), fitted.end()))};
 }
@@ -26,7 +26,7 @@ class Placement {
         // This mesh is built once and read at every step, so a larger one pays.
         field_(similarity, Field::kDirectPoints, 2 * Field::kNodesPerPoint),
         context_(context) {
-    require(similarity.dof >= 0.01, "dof must be at least 0.01, but is ", similarity.dof, ".");
+    similarity.check();
     require(map.size() > 0 && map.allFinite(), "The map must be finite and not empty.");
     if (y_.rows() <= kMostDimensions)
       field_.set_sources(y_, nullptr, 0.4f, context, 0.02f * bounding_box(y_, context).widest());

@@ -1,13 +1,15 @@
 // The similarity of two map points as a function of their squared distance s.
 #pragma once
 
-#include "../core/simd.hpp"
+#include "../core/checks.hpp"
 
 namespace fastembed {
 
 /// K(s) = (1 + s / dof)^-dof. t-SNE has dof = 1, and SNE the limit exp(-s) at infinite dof.
 struct Similarity {
   double dof = 1;
+
+  void check() const { require(dof >= 0.01, "dof must be at least 0.01, but is ", dof, "."); }
 
   bool gaussian() const { return std::isinf(dof); }
   /// From 0 for a Gaussian's tail to 1 for t-SNE's or a heavier one.

@@ -6,7 +6,7 @@
 
 namespace fastembed {
 
-class SparseObjective final : public Objective {
+class SparseObjective final : public EmbeddingObjective {
  public:
   SparseObjective(const Affinities& P, Similarity similarity, const Context& context)
       : P_(P), similarity_(similarity), context_(context), field_(similarity) {}

@@ -2,7 +2,7 @@
 // Linderman 2021).
 #pragma once
 
-#include "../neighbors/cells.hpp"
+#include "../core/medians.hpp"
 #include "../pairwise/precomputed.hpp"
 #include "../pca/axes.hpp"
 #include "../spectral/solve.hpp"
@@ -16,7 +16,8 @@ constexpr double kStartSpread = 1e-4;
 /// A start needs its axes only roughly.
 inline EigenOptions rough_solver(std::uint64_t seed) {
   EigenOptions options;
-  options.tolerance = 1e-3, options.max_iterations = 40, options.seed = seed;
+  options.loosen(1e-3);
+  options.max_iterations = 40, options.seed = seed;
   return options;
 }
 
@@ -60,7 +61,7 @@ Matrix<double> principal_start(const View<T>& X, Index dimensions, std::uint64_t
     mean += sample.row(s).transpose().template cast<double>() / double(sample.rows());
   }
   const CenteredDense<T, T> Z(sample, {mean, Vector<double>::Ones(d), {}}, context);
-  Axes axes = gram_axes(Z, {std::min(dimensions, Z.side())}, rough_solver(seed), context);
+  PrincipalAxes axes = gram_axes(Z, {std::min(dimensions, Z.side())}, rough_solver(seed), context);
   to_column_space(axes, Z);
   fix_signs(axes.vectors, kEpsilon<float>);
   return CenteredDense<T, T>(X, centering, context)
@@ -88,8 +89,8 @@ Matrix<double> landmark_start(const Pairwise<T>& distances, Index dimensions, st
   const T scale = unit_scale<T>(bound);
   among = among.cwiseMin(T(bound)) * scale, from = from.cwiseMin(T(bound)).cwiseMax(0) * scale;
   const Precomputed<T> known(among);
-  const auto fit = solve_spectral(UpperTiles<T>(known, "", context), {true}, 1, dimensions, {},
-                                  rough_solver(seed), context);
+  const auto fit = solve_spectral(UpperTiles<T>(known, "", context),
+                                  {{true}, dimensions, {}, rough_solver(seed)}, context);
   return transform(fit.model, Precomputed<T>(from.transpose(), {true, false}, context), context)
       .template cast<double>();
 }
@@ -112,8 +113,8 @@ inline Matrix<double> spectral_start(const Affinities& P, Index dimensions, std:
         parallel_for(context, n, 256, [&](Index begin, Index end) {
           for (Index i = begin; i < end; ++i) {
             const std::int64_t offsets[] = {0, P.lengths[i]};
-            multiply_row<float>({1, n, offsets, P.columns_of(i), P.values_of(i)}, 0, scaled.data(),
-                                block.cols(), &product(i, 0));
+            multiply_row<float>({1, n, offsets, P.columns_of(i), P.values_of(i)}, 0, scaled,
+                                &product(i, 0));
             product.row(i) = inverse_root[i] * product.row(i) - 2 * constant[i] * along.transpose();
           }
         });

@@ -1,7 +1,8 @@
 // What kernel PCA and classical MDS keep, and how they place new points with it.
 #pragma once
 
-#include "../pairwise/pairwise.hpp"
+#include "../linalg/eigensolver.hpp"
+#include "../pairwise/widened.hpp"
 
 namespace fastembed {
 
@@ -46,6 +47,14 @@ struct SpectralModel {
   Matrix<double> projection;
   Vector<double> offset;
   double unit = 1;
+
+  /// Whether an axis is so much smaller than another that float would blur it.
+  bool has_faint_axis() const {
+    Vector<double> gains = Vector<double>::Zero(projection.cols());  // About 1 / eigenvalue.
+    for (Index i = 0; i < projection.rows(); ++i)
+      gains += projection.row(i).cwiseAbs2().transpose();
+    return gains.size() > 0 && kResolved<float> * gains.maxCoeff() > gains[0];
+  }
 };
 
 /// Writes k - means for the rows from `row` on.
@@ -60,6 +69,13 @@ void centered_products(const SpectralModel& model, const Pairwise<T>& values, In
   out.colwise() -= out.col(0).eval();
 }
 
+template <class T>
+Matrix<T> require_placed(Matrix<T> map) {
+  require(std::isfinite(largest_magnitude(map.data(), map.size())),
+          "The new points are too far from the fitted ones for their type. Check their units.");
+  return map;
+}
+
 /// Places points, given their distances or kernel values to the fitted points.
 template <class T>
 Matrix<T> transform(const SpectralModel& model, const Pairwise<T>& values,
@@ -68,6 +84,10 @@ Matrix<T> transform(const SpectralModel& model, const Pairwise<T>& values,
               model.projection.cols() == model.offset.size(),
           "There must be one column for each of the ", model.means.size(),
           " fitted points, but there are ", values.cols, ".");
+  if constexpr (sizeof(T) == 4) {
+    if (model.has_faint_axis())
+      return require_placed<T>(transform(model, Widened(values), context).template cast<T>());
+  }
   const Matrix<T> projection = model.projection.cast<T>();
   const Panels<T> panels(projection);
   Matrix<T> map = large_matrix<T>(values.rows, projection.cols());
@@ -83,9 +103,7 @@ Matrix<T> transform(const SpectralModel& model, const Pairwise<T>& values,
         }
         context.report(double(finished += end - begin) / double(values.rows));
       });
-  require(std::isfinite(largest_magnitude(map.data(), map.size())),
-          "The new points are too far from the fitted ones for their type. Check their units.");
-  return map;
+  return require_placed(std::move(map));
 }
 
 }  // namespace fastembed

@@ -3,6 +3,7 @@
 
 #include "../linalg/double_centering.hpp"
 #include "../linalg/eigensolver.hpp"
+#include "../linalg/signs.hpp"
 #include "../pairwise/symmetric.hpp"
 #include "model.hpp"
 
@@ -54,21 +55,33 @@ Eigenpairs<T> most_negative_eigenpair(const Operator<T>& A, double rounding, Eig
   const Operator<T> negated{A.size,
                             [&](const Matrix<T>& block) { return Matrix<T>(-A.apply(block)); }};
   // Eigenvalues crowd near 0 in a semidefinite matrix, so only a negative one is worth refining.
-  options.tolerance = 1e-4;
+  options.loosen(1e-4);
   Eigenpairs<T> pair = top_eigenpairs(negated, 1, options, context);
   if (sizeof(T) == 8 && pair.convergence.iterations > 0 && pair.values[0] > rounding * pair.norm) {
-    options.tolerance = 1e-6;
+    options.loosen(1e-6);
     pair = top_eigenpairs(negated, 1, options, context);
   }
   pair.values[0] = pair.values[0] > rounding * pair.norm ? -pair.values[0] : 0;
   return pair;
 }
 
-/// The top `count` axes of the doubly centred inner products. No weights stands for equal ones.
+/// What to solve for.
+struct SpectralProblem {
+  InnerProductRule rule;
+  Index count;
+  Vector<double> weights;  ///< Empty for equal ones.
+  EigenOptions solver;
+  /// An eigenvalue below this share of the norm is rounding that the values came with.
+  double null_share = 0;
+};
+
+/// The top axes of the doubly centred inner products, in the precision of the tiles.
 template <class T>
-SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule rule, double unit,
-                                 Index count, Vector<double> weights, EigenOptions options,
+SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, SpectralProblem problem,
                                  const Context& context) {
+  const InnerProductRule rule = problem.rule;
+  const Index count = problem.count;
+  Vector<double>& weights = problem.weights;
   const Index n = tiles.size(), solved = std::min(count, n);
   require(count >= 1, "n_components must be at least 1, but is ", count, ".");
   require_row_weights(weights, n);
@@ -80,17 +93,18 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule ru
       products.apply((weights / weights.sum()).cast<T>()).template cast<double>();
   // Centring cancels a part of about this norm, and leaves its rounding behind.
   const double cancelled = weights.dot(means.cwiseAbs());
-  options.noise = kEpsilon<T> * cancelled;
+  problem.solver.noise = kEpsilon<T> * cancelled;
   const Eigenpairs<T> pairs =
-      top_eigenpairs(double_centered(products, weights, context), solved, options, context);
-  const double null = 8 * kEpsilon<T> * (pairs.norm + cancelled);
+      top_eigenpairs(double_centered(products, weights, context), solved, problem.solver, context);
+  const double null =
+      std::max<double>(8 * kEpsilon<T>, problem.null_share) * (pairs.norm + cancelled);
 
   SpectralResult<T> result{
       Matrix<T>::Zero(n, count),
       Vector<double>::Zero(count),
       Vector<double>::Zero(count),
       {rule, means, Matrix<double>::Zero(n, count), Vector<double>::Zero(count),
-       rule.from_distance ? 1 / rule.scale : unit / std::sqrt(rule.scale)},
+       rule.from_distance ? 1 / rule.scale : tiles.values().unit() / std::sqrt(rule.scale)},
       pairs.convergence};
   SpectralModel& model = result.model;
   const Vector<double> root = weights.cwiseSqrt();
@@ -120,6 +134,30 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, InnerProductRule ru
   context.poll();
   result.map = (model.unit * map * signs.asDiagonal()).template cast<T>();
   return result;
+}
+
+/// Likewise, but in double where float would blur or invent the smaller axes.
+template <class T>
+SpectralResult<T> resolve_spectral(const UpperTiles<T>& tiles, SpectralProblem problem,
+                                   const Context& context) {
+  if constexpr (sizeof(T) == 8) {
+    return solve_spectral(tiles, std::move(problem), context);
+  } else {
+    // A full decomposition is in double anyway.
+    if (!dense_is_cheaper(tiles.size(), problem.count)) {
+      SpectralResult<T> result = solve_spectral(tiles, problem, context);
+      const Vector<double> sizes = result.eigenvalues.cwiseAbs();
+      if (sizes.minCoeff() > kResolved<T> * sizes.maxCoeff()) return result;
+    }
+    // The rounding errors of many values largely cancel.
+    problem.null_share =
+        std::max(problem.null_share, kEpsilon<T> * (1 + 16 / std::sqrt(double(tiles.size()))));
+    const Widened widened(tiles.values());
+    auto wide = solve_spectral(UpperTiles<double>(widened, "Resolving the smaller axes", context),
+                               std::move(problem), context);
+    return {wide.map.template cast<T>(), std::move(wide.eigenvalues),
+            std::move(wide.explained_ratio), std::move(wide.model), wide.convergence};
+  }
 }
 
 }  // namespace fastembed

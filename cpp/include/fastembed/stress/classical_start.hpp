@@ -13,9 +13,9 @@ namespace fastembed::stress {
 inline SpectralResult<float> rough_classical_mds(const UpperTiles<float>& tiles, Index axes,
                                                  const Context& context) {
   EigenOptions options;
-  options.tolerance = 1e-2;
+  options.loosen(1e-2);
   options.max_iterations = 50;
-  return solve_spectral(tiles, {true}, 1, axes, {}, options, context);
+  return solve_spectral(tiles, {{true}, axes, {}, options}, context);
 }
 
 /// Classical MDS with the mean δ for each missing pair.
@@ -38,7 +38,7 @@ class PairGraph {
     std::vector<char> is_source(pairs.points(), false);
     for (const Index source : sources) is_source[source] = true;
     const auto for_each_edge = [&](const auto& visit) {
-      Groups groups(pairs.points());
+      DisjointSets groups(pairs.points());
       Random random(0);
       pairs.for_each(context, [&](Index i, Index j, double delta, double) {
         const bool bridge = groups.of(i) != groups.of(j);

@@ -20,9 +20,7 @@ class KnownPairs {
   KnownPairs(PairwiseRef distances, PairwiseRef weights = {}, const Context& context = Context(),
              bool keep = true)
       : points_(distances.rows()), distances_(distances), weights_(weights) {
-    require(points_ == distances.cols() && points_ > 0,
-            "The matrix must be square and not empty, but has ", points_, " rows and ",
-            distances.cols(), " columns.");
+    require_square(points_, distances.cols());
     if (weights) {
       require(weights.rows() == points_ && weights.cols() == points_, "The weights cover ",
               weights.rows(), " points, but there are ", points_, ". Give one for each pair.");
@@ -39,9 +37,7 @@ class KnownPairs {
   explicit KnownPairs(const SparseView<double>& distances, const double* weights = nullptr,
                       const Context& context = Context(), bool single = false)
       : points_(distances.rows), entries_(distances), entry_weights_(weights), single_(single) {
-    require(points_ == distances.cols && points_ > 0,
-            "The matrix must be square and not empty, but has ", points_, " rows and ",
-            distances.cols, " columns.");
+    require_square(points_, distances.cols);
     require_valid_indices(distances);
     Extent extent;
     for_each(context, [&](Index, Index, double delta, double weight) {

@@ -6,9 +6,19 @@
 namespace fastembed::stress {
 
 /// Whether a run fits as well as the rounding of the input lets anything.
-inline bool is_exact(const Run& run, const KnownPairs& pairs) {
+inline bool is_exact(const Run& run, const KnownPairs& pairs, const Context& context) {
   const double rounding = pairs.single() ? kEpsilon<float> : kEpsilon<double>;
-  return run.sums.loss <= square(8 * rounding) * run.sums.values;
+  const double allowed = square(8 * rounding) * run.sums.values;
+  if (run.sums.loss > allowed) return false;
+  // Beside a far point's pairs any misfit of the others looks like rounding, so where most pairs
+  // are tiny beside the longest, the bound shrinks with their geometric mean.
+  double exponents = 0, squares = 0, count = 0;
+  pairs.for_each(context, [&](Index, Index, double delta, double) {
+    if (delta > 0) exponents += std::ilogb(delta), squares += square(delta), ++count;
+  });
+  constexpr double kUsualSpread = 100;
+  return count == 0 || run.sums.loss * squares / count <=
+                           allowed * square(kUsualSpread * std::exp2(exponents / count));
 }
 
 /// Descends from a start with one row per point. No descent leaves the span of its start, so a
@@ -30,7 +40,7 @@ inline Run run_from(const Fitter& fitter, const KnownPairs& pairs, const Matrix<
   map += kNudge * noise;
   if (filled == 0) return fitter.run(noise, true);
   Run flat = fitter.run(map.topRows(filled), false);
-  if (filled == axes || is_exact(flat, pairs)) return flat;
+  if (filled == axes || is_exact(flat, pairs, context)) return flat;
   for (Index k = filled; k < axes; ++k) map.row(k) += kLift * noise.row(k);
   Run lifted = fitter.run(std::move(map), false);
   return lifted.sums.loss < (1 - kFlat) * flat.sums.loss ? lifted : flat;
@@ -62,7 +72,7 @@ inline void run_from_random(const Fitter& fitter, const KnownPairs& pairs, Index
   // Small problems run side by side. A larger one keeps every thread busy by itself.
   constexpr Index kSmallPairs = 50'000, kBatch = 64;
   const Index batch = pairs.count() <= kSmallPairs ? kBatch : 1;
-  for (Index done = 0; done < count && !(best && is_exact(*best, pairs)); done += batch) {
+  for (Index done = 0; done < count && !(best && is_exact(*best, pairs, context)); done += batch) {
     std::vector<Run> runs(std::min(batch, count - done));
     for (Run& run : runs) run.map = random.normal_matrix<double>(axes, pairs.points());
     parallel_for(context, Index(runs.size()), 1,

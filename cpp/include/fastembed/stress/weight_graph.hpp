@@ -7,9 +7,9 @@
 namespace fastembed::stress {
 
 /// Disjoint sets, each named by its first point.
-class Groups {
+class DisjointSets {
  public:
-  explicit Groups(Index points) : parents_(points) {
+  explicit DisjointSets(Index points) : parents_(points) {
     std::iota(parents_.begin(), parents_.end(), 0);
   }
   Index of(Index i) {
@@ -28,7 +28,7 @@ class Groups {
 inline void require_connected(const KnownPairs& pairs, const Context& context) {
   constexpr std::size_t kShown = 5;
   if (pairs.complete()) return;
-  Groups groups(pairs.points());
+  DisjointSets groups(pairs.points());
   pairs.for_each(context, [&](Index i, Index j, double, double) { groups.join(i, j); });
   std::vector<Index> leaders;
   for (Index i = 0; i < pairs.points(); ++i) {
@@ -84,7 +84,7 @@ class StepRule {
     const double count = double(pairs.count());
     const double heavy = std::exp2(logarithms / count) * 2 * count / double(n);
     if (heaviest <= heavy) return;
-    Groups groups(n);
+    DisjointSets groups(n);
     pairs.for_each(context, [&](Index i, Index j, double delta, double weight) {
       if (weight_of(delta, weight) > heavy) groups.join(i, j);
     });

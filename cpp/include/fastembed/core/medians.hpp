@@ -1,0 +1,37 @@
+// Centres that a few far values cannot move.
+#pragma once
+
+#include "types.hpp"
+
+namespace fastembed {
+
+/// Enough rows to place a median well inside the bulk of the data.
+constexpr Index kMedianRows = 101;
+
+/// The upper median. The values, of which there must be some, are reordered.
+template <class T>
+T median(std::vector<T>& values) {
+  const auto middle = values.begin() + std::ptrdiff_t(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+/// The median of value(i) over a sample of the rows.
+template <class T, class Value>
+T sample_median(Index rows, const Value& value) {
+  std::vector<T> sample(std::min(rows, kMedianRows));
+  for (Index s = 0; s < Index(sample.size()); ++s)
+    sample[s] = value(s * rows / Index(sample.size()));
+  return median(sample);
+}
+
+/// That of each column.
+template <class T>
+Vector<T> sample_medians(const View<T>& X) {
+  Vector<T> medians(X.cols());
+  for (Index j = 0; j < X.cols(); ++j)
+    medians[j] = sample_median<T>(X.rows(), [&](Index i) { return X(i, j); });
+  return medians;
+}
+
+}  // namespace fastembed
