@@ -58,6 +58,8 @@ class BatchSearch {
     scan_cell(home_, queries_.rows, start);
     for (const auto& [half_gap, cell] : by_distance_) {
       if (cell == home_ || index_.size(cell) == 0) continue;
+      // How far rounding may have put the cell's points on the home side of their border.
+      const Floats blur(half_gap > 0 ? index_.blurs[cell] / half_gap : 0);
       Index count = 0;
       for (Index q = 0; q < queries_.rows; q += kLanes) {
         const Floats limit = Floats::load(&limits_[q]);
@@ -66,7 +68,7 @@ class BatchSearch {
                                   Floats(index_.allowances[cell]);
         const unsigned mask = reach.everywhere()
                                   ? lanes_less(Floats(0), limit)
-                                  : lanes_less(border * border, limit) &
+                                  : lanes_less(square(max(border - blur, Floats(0))), limit) &
                                         lanes_less(remoteness, Floats(reach.cells) * limit);
         copy_lanes(mask, all + q, chosen_ + count);
         count += count_lanes(mask);

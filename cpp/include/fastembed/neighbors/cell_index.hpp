@@ -35,7 +35,7 @@ struct CellIndex {
     }
     points = large_matrix<T>(X.rows(), round_up(d, Pack<T>::size));
     centers.resize(count, d);
-    allowances.setZero(count);
+    allowances = blurs = rounding() * cells.centroids().rowwise().squaredNorm();
     leaf_centers.resize(leaf_offsets.back(), d);
     leaf_terms.resize(leaf_offsets.back());
     residuals = large_matrix<float>(lane_offsets.back(), d);
@@ -103,6 +103,9 @@ struct CellIndex {
   Matrix<T> points;   ///< Scaled, by slot, and padded with zeros to whole registers.
   Matrix<T> centers;  ///< Scaled.
   Vector<float> allowances;
+  /// The rounding of the squared distances by which points were assigned to each cell. It is large
+  /// far from the origin, and is part of the allowance.
+  Vector<float> blurs;
 
   std::vector<Index> leaf_offsets;  ///< By cell.
   Matrix<float> leaf_centers;       ///< -2 (the leaf's mean - its cell's centre)

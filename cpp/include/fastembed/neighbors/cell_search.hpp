@@ -85,10 +85,8 @@ class CellSearch {
 
   /// The k nearest others of each indexed row.
   Neighbors<T> of_own_rows(Index k, double recall) {
-    // A search misses about a third of the share that it is calibrated to leave out, or half for
-    // few neighbours, whose radius tightens sooner.
-    const bool few = k < 32;
-    calibrate(k + 1, 1 - (few ? 1 : 1.5) * (1 - recall), (few ? 3 : 1) * kSampleRows);
+    // A search misses about a third of the share that it is calibrated to leave out.
+    calibrate(k + 1, 1 - 1.5 * (1 - recall), (k < 32 ? 3 : 1) * kSampleRows);
     Neighbors<T> found(index.points.rows(), k);
     found.order = index.slots.items;
     do {
