@@ -80,6 +80,7 @@ void register_pca_of_parts(py::module_& m) {
              return State{size.rows, size.weight, size.squared_weight, mean, spread};
            })
       .def_readonly("mean", &Columns::mean)
+      .def_readonly("spread", &Columns::spread)
       .def("merge", py::overload_cast<const Columns&, const Columns&>(&merge), "other"_a);
 
   m.def(

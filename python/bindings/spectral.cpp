@@ -15,6 +15,7 @@ struct SpectralFit {
   Vector<double> eigenvalues, explained_ratio;
   SpectralModel model;
   Convergence convergence;
+  bool suits_float;
   double additive_constant;
 
   template <class T>
@@ -24,6 +25,7 @@ struct SpectralFit {
         explained_ratio(std::move(result.explained_ratio)),
         model(std::move(result.model)),
         convergence(result.convergence),
+        suits_float(result.suits_float),
         additive_constant(constant) {}
 };
 
@@ -62,12 +64,16 @@ void register_spectral_types(py::module_& m) {
           },
           "values"_a, "context"_a);
 
+  py::class_<SmallAxes>(m, "SmallAxes")
+      .def(py::init<bool, double>(), "refine"_a = true, "null_share"_a = 0.0);
+
   py::class_<SpectralFit>(m, "SpectralFit")
       .def_readonly("map", &SpectralFit::map)
       .def_readonly("eigenvalues", &SpectralFit::eigenvalues)
       .def_readonly("explained_ratio", &SpectralFit::explained_ratio)
       .def_readonly("model", &SpectralFit::model)
       .def_readonly("convergence", &SpectralFit::convergence)
+      .def_readonly("suits_float", &SpectralFit::suits_float)
       .def_readonly("additive_constant", &SpectralFit::additive_constant);
 
   py::native_enum<Correction>(m, "Correction", "enum.Enum")
@@ -146,24 +152,24 @@ void register_spectral(py::module_& m) {
   m.def(
       "classical_mds",
       [](const AnyPairwise& D, Index count, Correction correction, const EigenOptions& solver,
-         double null_share, const Vector<double>& weights, const Context& context) {
+         SmallAxes small, const Vector<double>& weights, const Context& context) {
         return D.visit([&](const auto& values) {
           auto result = released([&] {
-            return classical_mds(values, {count, correction, solver, null_share}, weights, context);
+            return classical_mds(values, {count, correction, solver, small}, weights, context);
           });
           const double constant = result.additive_constant;
           return SpectralFit(std::move(result), constant);
         });
       },
-      "D"_a, "n_components"_a, "correction"_a, "solver"_a, "null_share"_a, "weights"_a,
+      "D"_a, "n_components"_a, "correction"_a, "solver"_a, "small_axes"_a, "weights"_a,
       "context"_a);
 
   m.def(
       "kernel_pca",
       [](const AnyPairwise& among, std::optional<AnyPairwise> to_landmarks,
          std::optional<Index> count, bool remove_zero_axes, const EigenOptions& solver,
-         double null_share, const Context& context) {
-        const KernelPcaOptions options{count, remove_zero_axes, solver, null_share};
+         SmallAxes small, const Context& context) {
+        const KernelPcaOptions options{count, remove_zero_axes, solver, small};
         return among.visit([&](const auto& values) {
           return SpectralFit(released([&] {
             return to_landmarks ? kernel_pca(values, to_landmarks->like(values), options, context)
@@ -172,7 +178,7 @@ void register_spectral(py::module_& m) {
         });
       },
       "among"_a, "to_landmarks"_a, "n_components"_a, "remove_zero_axes"_a, "solver"_a,
-      "null_share"_a, "context"_a);
+      "small_axes"_a, "context"_a);
 
   m.def(
       "fit_preimages",

@@ -104,10 +104,8 @@ class ClassicalMDS(DistanceEstimator, SpectralEstimator):
                 weights = weights[landmarks]
             kind, solver = _core.Correction[correction], self._solver_options()
 
-            def solve(values: _core.Pairwise, null_share: float) -> _core.SpectralFit:
-                return _core.classical_mds(
-                    values, count, kind, solver, null_share, weights, context
-                )
+            def solve(values: _core.Pairwise, small: _core.SmallAxes) -> _core.SpectralFit:
+                return _core.classical_mds(values, count, kind, solver, small, weights, context)
 
             fit = self._solve(among, count, solve, context)
             self.embedding_ = (fit.map if landmarks is None else self._place(rows, context)).astype(

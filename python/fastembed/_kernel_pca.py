@@ -168,14 +168,12 @@ class KernelPCA(SpectralEstimator):
             among = self._set_reference(rows, landmarks, context)
             remove_zeros = flag("remove_zero_eig", self.remove_zero_eig)
 
-            def solve(values: _core.Pairwise, null_share: float) -> _core.SpectralFit:
+            def solve(values: _core.Pairwise, small: _core.SmallAxes) -> _core.SpectralFit:
                 outer = None
                 if landmarks is not None:
                     all_rows = rows if values is among else rows.astype(np.float64)
                     outer = self._to_reference(all_rows, context)
-                return _core.kernel_pca(
-                    values, outer, count, remove_zeros, solver, null_share, context
-                )
+                return _core.kernel_pca(values, outer, count, remove_zeros, solver, small, context)
 
             fit = self._solve(among, count, solve, context)
             if negative := np.count_nonzero(fit.eigenvalues < 0):

@@ -22,6 +22,8 @@ class Measure:
     metric: _core.Metric | None = None
     #: Whether the core computes tiles on demand, so that no n × n matrix is needed.
     lazy = True
+    #: Whether float64 rows are sure to give values of that precision.
+    follows_type = True
 
     def read(self, X: Data, estimator: object = None, least_rows: int = 1) -> Rows:
         return as_rows(X, least_rows=least_rows, estimator=estimator)
@@ -72,6 +74,7 @@ class Foreign(Measure):
 
     def __init__(self, name: Any, params: dict[str, Any], distances: bool = True) -> None:
         self.name, self.params, self.distances = name, params, distances
+        self.follows_type = not callable(name)
 
     def between(self, X: Rows, Y: Rows, context: _core.Context) -> _core.Pairwise:
         size = 8.0 * X.shape[0] * Y.shape[0]
@@ -102,6 +105,8 @@ class Foreign(Measure):
 
 class Given(Measure):
     """A matrix from the caller. Where other measures take the rows Y, this takes their numbers."""
+
+    follows_type = False
 
     def __init__(self, distances: bool = True, missing_allowed: bool = False) -> None:
         self.distances, self.missing_allowed = distances, missing_allowed

@@ -12,7 +12,7 @@ class SNE(NeighborEmbedding):
     """The original SNE: a map that minimises Σᵢ KL(Pᵢ ‖ Qᵢ), with q(j|i) ∝ exp(-‖yᵢ - yⱼ‖²).
 
     Up to 2,000 rows, or with ``method="exact"``, P and Q use all pairs. Above that, P is over each
-    point's 5 × perplexity neighbours and the sums of Q are approximated.
+    point's 5 to 15 × perplexity neighbours, and the sums of Q are approximated.
 
     The parameters and attributes are those of `TSNE`, with these differences.
 

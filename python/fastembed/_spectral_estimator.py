@@ -5,15 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Rows
-from ._measures import Given
+from ._arrays import Array, Rows, to_core
 from ._pairwise_estimator import PairwiseEstimator
 from ._running import warn_unless_converged
 
-# Pairwise values in float32 blur an axis whose eigenvalue is below this share of the largest.
-FLOAT32_RESOLVES = 1e-4
-# The rows themselves hold the square of that precision, and an axis below it is their rounding.
-FLOAT32_ROUNDING = 1e-13
+FLOAT32_EPSILON = float(np.finfo(np.float32).eps)
 
 
 class SpectralEstimator(PairwiseEstimator):
@@ -21,15 +17,15 @@ class SpectralEstimator(PairwiseEstimator):
         self,
         among: _core.Pairwise,
         count: int | None,
-        solve: Callable[[_core.Pairwise, float], _core.SpectralFit],
+        solve: Callable[[_core.Pairwise, _core.SmallAxes], _core.SpectralFit],
         context: _core.Context,
     ) -> _core.SpectralFit:
-        """Call solve(values, null_share), on float64 rows if float32 ones would lose an axis."""
-        can_widen = self._can_widen(self._reference)
-        fit = None if can_widen and count is None else solve(among, 0.0)
-        if fit is None or (can_widen and not resolves(fit.eigenvalues, count or 0)):
+        """Call `solve` on the values among the reference, from float64 rows if an axis needs it."""
+        if not self._can_widen(self._reference):
+            fit = solve(among, _core.SmallAxes())
+        elif count is None or not (fit := solve(among, _core.SmallAxes(refine=False))).suits_float:
             wide = self._measure().among(self._reference.astype(np.float64), context)
-            fit = solve(wide, FLOAT32_ROUNDING)
+            fit = solve(wide, _core.SmallAxes(null_share=rounding_share(self._reference, context)))
         warn_unless_converged(fit.convergence)
         self._model = fit.model.state()
         return fit
@@ -41,9 +37,12 @@ class SpectralEstimator(PairwiseEstimator):
         return self._map_blocks(rows, lambda block: model.transform(block, context), context)
 
     def _can_widen(self, rows: Rows) -> bool:
-        return rows.dtype == np.float32 and not isinstance(self._measure(), Given)
+        return rows.dtype == np.float32 and self._measure().follows_type
 
 
-def resolves(eigenvalues: Array, count: int) -> bool:
-    sizes = np.abs(eigenvalues)
-    return len(sizes) == count and bool(sizes.min() > FLOAT32_RESOLVES * sizes.max())
+def rounding_share(rows: Rows, context: _core.Context) -> float:
+    """The share of the largest eigenvalue that the rounding of float32 rows alone can reach."""
+    columns = _core.describe_columns(to_core(rows), np.empty(0), context)
+    widest = columns.spread.max()
+    offset = rows.shape[0] * np.square(columns.mean / widest).sum() if widest > 0 else 0
+    return float(min(FLOAT32_EPSILON**2 * (8 + offset / 4), 8 * FLOAT32_EPSILON))

@@ -160,3 +160,20 @@ TEST(approximate_neighbors_reach_their_recall) {
   }
   CHECK_AT_MOST(1 - double(hits) / 5000, 0.015);
 }
+
+TEST(queries_unlike_the_indexed_rows_reach_their_recall) {
+  const Matrix<float> distinct = Random(1).normal_matrix<float>(300, 10);
+  const Matrix<float> repeated = distinct.replicate(20, 1),
+                      plain = Random(2).normal_matrix<float>(5000, 10);
+  const Matrix<float> queries = 2 * Random(3).normal_matrix<float>(200, 10);
+  SearchOptions exact;
+  exact.recall = 1;
+  for (const Matrix<float>* X : {&repeated, &plain}) {
+    const Matrix<float> found = nearest_neighbors<float>(*X, queries, 15).distances,
+                        truth = nearest_neighbors<float>(*X, queries, 15, exact).distances;
+    Index misses = 0;
+    for (Index i = 0; i < queries.rows(); ++i)
+      misses += (found.row(i).array() > truth(i, 14)).count();
+    CHECK_AT_MOST(double(misses) / double(found.size()), 0.01);
+  }
+}

@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from fastembed import SNE, TSNE, calibrate_perplexity
-from helpers import clusters
+from helpers import clusters, gaussian
 
 DIGITS = load_digits()
 NEW = np.arange(1797) % 6 == 0
@@ -70,3 +70,13 @@ def test_changing_the_callers_array_does_not_change_the_model():
     model = TSNE().fit(X)
     X[:] = 0
     assert (model.transform(clusters(100)) == model.embedding_).all()
+
+
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_new_rows_find_their_nearest_among_tight_groups(jitter):
+    centres, new = gaussian(300, 10), gaussian(500, 10, seed=1)
+    model = TSNE(max_iter=150).fit(np.repeat(centres, 20, 0) + jitter * gaussian(6000, 10, seed=2))
+    groups = model.embedding_.reshape(300, 20, 2).mean(axis=1)
+    nearest = cdist(new, centres).argmin(axis=1)
+    gaps = np.linalg.norm(model.transform(new) - groups[nearest], axis=1)
+    assert (gaps < 0.05 * np.ptp(groups)).mean() > 0.98

@@ -136,3 +136,32 @@ def test_linear_kernel_places_sparse_and_dense_rows_alike(wide, fitted):
     for rows in (300, 10):
         found = model.transform(X[:rows])
         np.testing.assert_allclose(found, expected[:rows], rtol=1e-6, atol=1e-12 * scale)
+
+
+@pytest.mark.parametrize("n", [30, 400])
+@pytest.mark.parametrize("offset", [0, 100, 1e4])
+def test_float32_rounding_is_no_axis(n, offset):
+    X = (gaussian(n, 2) @ gaussian(2, 8, seed=1) + offset).astype("f4")
+    assert fe.KernelPCA().fit_transform(X).shape == (n, 2)
+    with pytest.warns(UserWarning, match="Only 2 of the 3"):
+        assert not fe.ClassicalMDS(3).fit_transform(X)[:, 2].any()
+
+
+def test_a_float32_callable_adds_no_axis():
+    X = (gaussian(60, 2) @ gaussian(2, 8, seed=1)).astype("f4")
+    assert fe.KernelPCA(kernel=lambda a, b: np.float32(a @ b)).fit_transform(X).shape == (60, 2)
+
+
+@pytest.mark.parametrize("first", [1, 3e4, 1e6])
+def test_landmarks_that_span_the_rows_give_their_small_axes(first):
+    X = mixed_units(first, "f8")
+    points = fe.KernelPCA(3, n_landmarks=100).fit_transform(X)
+    assert axis_errors(points, svd_scores(X, 3)).max() < 1e-2
+
+
+def test_float32_kernel_that_is_nearly_constant():
+    X = (gaussian(400, 5) * [5, 4, 3, 1, 1] + 1000).astype("f4")
+    unit = X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
+    model = fe.KernelPCA(3, kernel="cosine").fit(X)
+    for points in (model.embedding_, model.transform(X)):
+        assert axis_errors(points, svd_scores(unit, 3)).max() < 1e-4

@@ -16,7 +16,7 @@ from helpers import (
 
 @pytest.mark.parametrize(
     ("n", "neighbors", "dimensions"),
-    [(400, None, 2), (400, None, 4), (2400, 150, 1), (2400, 150, 2), (2400, 150, 3)],
+    [(400, None, 2), (400, None, 4), (2400, 450, 1), (2400, 450, 2), (2400, 450, 3)],
 )
 def test_reports_the_cost_of_the_formula(n, neighbors, dimensions):
     X = clusters(n)

@@ -12,9 +12,7 @@ struct ClassicalMdsOptions {
   Index n_components = 2;
   Correction correction = Correction::kNone;
   EigenOptions solver;
-  /// An eigenvalue below this share of the norm counts as 0. Raise it for values that were rounded
-  /// more coarsely than their type.
-  double null_share = 0;
+  SmallAxes small_axes;
 };
 
 template <class T>
@@ -39,7 +37,7 @@ ClassicalMdsResult<T> classical_mds(const Pairwise<T>& distances,
       find_correction(tiles, options.correction, rule, options.solver, context);
   ClassicalMdsResult<T> result{
       resolve_spectral(tiles,
-                       {rule, options.n_components, weights, options.solver, options.null_share},
+                       {rule, options.n_components, weights, options.solver, options.small_axes},
                        context),
       (rule.cailliez + rule.lingoes / rule.scale) / rule.scale};
   result.convergence += search;

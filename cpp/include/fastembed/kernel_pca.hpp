@@ -5,6 +5,7 @@
 #include "linalg/cholesky.hpp"
 #include "pairwise/kernels.hpp"
 #include "spectral/landmarks.hpp"
+#include "spectral/scatter.hpp"
 
 namespace fastembed {
 
@@ -12,9 +13,7 @@ struct KernelPcaOptions {
   std::optional<Index> n_components;  ///< By default, and at most, one per point or landmark.
   bool remove_zero_axes = false;      ///< Always done where no count is given.
   EigenOptions solver;
-  /// An eigenvalue below this share of the norm counts as 0. Raise it for values that were rounded
-  /// more coarsely than their type.
-  double null_share = 0;
+  SmallAxes small_axes;
 };
 
 namespace detail {
@@ -35,43 +34,6 @@ SpectralResult<T> keep_axes(SpectralResult<T> result, const KernelPcaOptions& op
   return result;
 }
 
-/// The scatter matrix of the rows k - means, and their mean.
-template <class T>
-Matrix<double> scatter_of_products(const SpectralModel& model, const Pairwise<T>& values,
-                                   Vector<double>& mean, const Context& context) {
-  const Index m = values.cols;
-  struct Scratch {
-    Matrix<T> rows;
-    Matrix<double> widened, sum;
-    Panels<double> panels;
-  };
-  // A column of ones makes the last row of the Gram matrix the sum of the rows.
-  Matrix<double> total = Matrix<double>::Zero(m + 1, m + 1);
-  parallel_reduce(
-      context, values.rows, 16 * kDepthBlock, [] { return Scratch(); },
-      [&](Index begin, Index end, Scratch& s) {
-        s.sum.setZero(m + 1, m + 1);
-        for (Index row = begin; row < end; row += kDepthBlock) {
-          s.rows.resize(std::min(kDepthBlock, end - row), m);
-          centered_products<T>(model, values, row, s.rows, context);
-          s.widened.resize(s.rows.rows(), m + 1);
-          s.widened.leftCols(m) = s.rows.template cast<double>();
-          s.widened.col(m).setOnes();
-          s.panels.assign(s.widened);
-          add_lower_gram<double>(s.sum, s.panels, context);
-        }
-        context.report(double(end) / double(values.rows));
-      },
-      [&](const Scratch& s) { total += s.sum; });
-  mean = total.row(m).head(m).transpose() / double(values.rows);
-  Matrix<double> scatter(m, m);
-  for (Index i = 0; i < m; ++i) {
-    for (Index j = 0; j <= i; ++j)
-      scatter(i, j) = scatter(j, i) = total(i, j) - total(m, i) * mean[j];
-  }
-  return scatter;
-}
-
 }  // namespace detail
 
 template <class T>
@@ -87,7 +49,7 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& kernel, const KernelPcaOptions& 
   const UpperTiles<T> tiles(kernel, "Kernel PCA", context);
   context.begin_stage("axes");
   auto result = resolve_spectral(
-      tiles, {scaled_rule(tiles, false), count, {}, options.solver, options.null_share}, context);
+      tiles, {scaled_rule(tiles, false), count, {}, options.solver, options.small_axes}, context);
   context.end_stage();
   return detail::keep_axes(std::move(result), options);
 }
@@ -102,26 +64,25 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& among, const Pairwise<T>& to_lan
   require(count >= 1 && to_landmarks.cols == among.rows,
           "n_components must be at least 1, and both kernels need the same landmarks.");
   // The products with all rows are rounded to T, so an axis within that rounding is of no use.
-  const double null_share = std::max<double>(options.null_share, 8 * kEpsilon<T>);
+  const SmallAxes small{options.small_axes.refine,
+                        std::max<double>(options.small_axes.null_share, 8 * kEpsilon<T>)};
   SpectralResult<T> result =
-      kernel_pca(among, {std::nullopt, true, options.solver, null_share}, context);
+      kernel_pca(among, {std::nullopt, true, options.solver, small}, context);
   SpectralModel& model = result.model;
-  // A direction in which the landmarks hardly vary would magnify the rounding of the scatter.
-  const Vector<double> gains = model.projection.colwise().squaredNorm();
-  const Matrix<double> basis =
-      model.projection.leftCols((gains.array() <= 1e10 * gains[0]).count());
+  const Matrix<double> basis = model.projection;
 
   context.begin_stage("all rows");
-  Vector<double> mean;
-  const Matrix<double> scatter = detail::scatter_of_products(model, to_landmarks, mean, context);
-  const Matrix<double> half = multiply<double>(scatter, basis, context);
-  const auto axes = dense_eigenpairs<double>(multiply<double>(basis.transpose(), half, context),
-                                             std::min(count, basis.cols()), context);
+  const Scatter scatter = scatter_of_scores(model, to_landmarks, count, context);
+  const auto axes =
+      dense_eigenpairs<double>(scatter.matrix, std::min(count, basis.cols()), context);
   const Index positive = (axes.values.array() > 0).count();
   model.projection.setZero(among.rows, count);
   model.projection.leftCols(positive) =
       multiply<double>(basis, axes.vectors.leftCols(positive), context);
-  model.offset = weighted_row_sum(mean, model.projection, context);
+  model.offset.setZero(count);
+  model.offset.head(positive) =
+      weighted_row_sum(scatter.mean, axes.vectors, context).head(positive);
+  result.suits_float = positive == count && !model.has_faint_axis();
   result.eigenvalues = result.explained_ratio = Vector<double>::Zero(count);
   result.eigenvalues.head(positive) = axes.values.head(positive) * model.unit * model.unit;
 

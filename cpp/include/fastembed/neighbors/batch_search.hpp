@@ -100,6 +100,20 @@ class BatchSearch {
     for (Index r = 0; r < k_; ++r) visit(ids_(q, positions_[r]), exact_[positions_[r]]);
   }
 
+  /// After `finish`: whether the query's neighbours are all clearly nearer to the first of them
+  /// than the last is to the query, as for an outlier or between tight groups.
+  bool stands_apart(Index q) const {
+    constexpr T kClearly = T(0.8);
+    const T* first = &index_.points(ids_(q, positions_[0]), 0);
+    const T bound = square(kClearly) * exact_[positions_[k_ - 1]];
+    for (Index r = k_ - 1; r >= 0; --r) {
+      if (squared_distance(first, &index_.points(ids_(q, positions_[r]), 0),
+                           index_.points.cols()) >= bound)
+        return false;
+    }
+    return true;
+  }
+
  private:
   static constexpr Index kLeafSize = CellIndex<T>::kLeafSize;
   /// Leaves are chosen this many at a time, each time with the latest limits.

@@ -90,7 +90,12 @@ class CellSearch {
     Neighbors<T> found(index.points.rows(), k);
     found.order = index.slots.items;
     do {
-      collect(index.points, index.slots, true, found);
+      search(
+          index.points, index.slots, true, k + 1, [] { return 0; },
+          [&](Batch& batch, Index begin, Index end, int) {
+            for (Index q = begin; q < end; ++q)
+              write(batch, q - begin, q, found, index.slots.items[q]);
+          });
       found.recall = recall_within(found, sample_, true_radii_);
       // A margin keeps the sample's own error from breaking the promise.
     } while (found.recall < 1 - 0.8 * (1 - recall) && widen());
@@ -105,7 +110,28 @@ class CellSearch {
     for (Index i = 0; i < queries.rows(); ++i)
       index.store_point(queries.row(groups.items[i]).data(), &stored(i, 0));
     Neighbors<T> found(queries.rows(), k);
-    collect(stored, groups, false, found);
+    const T usual = largest_usual_radius();
+    std::vector<char> is_apart(queries.rows(), false);
+    search(
+        stored, groups, false, k, [] { return 0; },
+        [&](Batch& batch, Index begin, Index end, int) {
+          for (Index q = begin; q < end; ++q) {
+            write(batch, q - begin, -1, found, groups.items[q]);
+            is_apart[q] =
+                !reach_.everywhere() &&
+                (found.distances(groups.items[q], k - 1) > usual || batch.stands_apart(q - begin));
+          }
+        });
+    // The reach was calibrated on rows that lie among their neighbours. It says nothing of other
+    // queries, so those are searched exactly.
+    std::vector<Index> apart;
+    for (Index q = 0; q < queries.rows(); ++q) {
+      if (is_apart[q]) apart.push_back(q);
+    }
+    search_exactly(take_rows<T>(stored, apart), k, [&](Batch& batch, Index begin, Index end) {
+      for (Index a = begin; a < end; ++a)
+        write(batch, a - begin, -1, found, groups.items[apart[a]]);
+    });
     return found;
   }
 
@@ -155,23 +181,23 @@ class CellSearch {
   const CellIndex<T> index;
 
  private:
-  void collect(const Matrix<T>& queries, const Groups& groups, bool own_rows,
-               Neighbors<T>& found) const {
-    const Index k = found.indices.cols();
-    search(
-        queries, groups, own_rows, k + own_rows, [] { return 0; },
-        [&](Batch& batch, Index begin, Index end, int) {
-          for (Index q = begin; q < end; ++q) {
-            PointId* ids = &found.indices(groups.items[q], 0);
-            T* distances = &found.distances(groups.items[q], 0);
-            Index rank = 0;
-            batch.finish(q - begin, [&](PointId slot, T squared) {
-              if ((own_rows && slot == q) || rank == k) return;
-              ids[rank] = index.slots.items[slot];
-              distances[rank++] = index.in_input_units(squared);
-            });
-          }
-        });
+  /// The k-th distance that all but a hundredth of the sample stay within.
+  T largest_usual_radius() const {
+    if (sample_.empty()) return kInfinity<T>;
+    Vector<T> radii = true_radii_;
+    T* const place = radii.data() + radii.size() * 99 / 100;
+    std::nth_element(radii.data(), place, radii.data() + radii.size());
+    return *place;
+  }
+
+  /// Writes the neighbours of the batch's query q, except the slot `own`, to a row of `found`.
+  void write(Batch& batch, Index q, Index own, Neighbors<T>& found, Index row) const {
+    Index rank = 0;
+    batch.finish(q, [&](PointId slot, T squared) {
+      if (slot == own || rank == found.indices.cols()) return;
+      found.indices(row, rank) = index.slots.items[slot];
+      found.distances(row, rank++) = index.in_input_units(squared);
+    });
   }
 
   std::uint64_t seed_;

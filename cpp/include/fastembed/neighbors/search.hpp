@@ -75,7 +75,8 @@ Neighbors<T> nearest_neighbors(const View<T>& X, Index k, const SearchOptions& o
   return CellSearch<T>(X, largest, options.seed, context).of_own_rows(k, options.recall);
 }
 
-/// The k rows of X nearest to each query. A query's result does not depend on the others.
+/// The k rows of X nearest to each query. A query's result does not depend on the others, unless
+/// one is too large for an index, which makes the search exact for all.
 template <class T>
 Neighbors<T> nearest_neighbors(const View<T>& X, const View<T>& queries, Index k,
                                const SearchOptions& options = {},

@@ -7,8 +7,11 @@
 
 namespace fastembed {
 
-/// Refers to X and copies Y. Sums are in double, whatever T is. The linear kernel is taken in the
-/// frame that KernelValues describes.
+/// Refers to X and copies Y. Sums are in double, whatever T is.
+///
+/// Where a shift changes nothing, rows are taken about the medians of Y, so that an offset cannot
+/// cancel. Only a column that is mostly stored has a median other than 0, so they stay sparse. For
+/// the linear kernel, this is the frame that KernelValues describes.
 template <class T>
 class SparseRowPairs final : public Pairwise<T> {
  public:
@@ -30,137 +33,137 @@ class SparseRowPairs final : public Pairwise<T> {
                                                              : MetricKind::kSquaredEuclidean,
                        kernel, context) {
     kernel.check();
-    if (kernel.kind == KernelKind::kLinear) center_on_medians(Y, context);
   }
 
   double unit() const override { return unit_; }
 
   void fill(Index row, Index col, Span<T> tile) const override {
     Vector<double> shared(tile.cols());
-    Cells cells;
+    Cells cells, centered;
     for (Index i = row; i < row + tile.rows(); ++i) {
       read_row(X_, i, cells);
+      center(cells, centered);
       shared.setZero();
-      for (const auto& [column, x] : cells) {
+      for (const auto& [column, x] : centered) {
         const PointId* const rows = columns_.columns.data();
         const PointId* end = rows + columns_.offsets[column + 1];
         for (const PointId* j = std::lower_bound(rows + columns_.offsets[column], end, col);
              j < end && *j < col + tile.cols(); ++j) {
-          const double y = scale_ * columns_.values[j - rows];
+          const double y = columns_.values[j - rows];
           shared[*j - col] +=
               manhattan() ? (std::abs(x) + std::abs(y) - std::abs(x - y)) / 2 : x * y;
         }
       }
+      const double size = size_of(centered);
       for (Index j = 0; j < tile.cols(); ++j)
-        tile(i - row, j) = T(combine(cells, x_sizes_[i], col + j, shared[j]));
+        tile(i - row, j) = T(combine(cells, size, col + j, shared[j]));
     }
     if (kernel_) kernel_->apply(tile);
   }
 
  private:
-  /// Columns in ascending order, with their scaled values.
+  /// Columns with their scaled values.
   using Cells = std::vector<std::pair<PointId, double>>;
 
   /// A distance below this share of its rows' sizes has lost too many digits to cancellation.
-  static constexpr double kCancelled = 1e-5;
+  static constexpr double kCancelled = sizeof(T) == 4 ? 1e-8 : 1e-6;
 
   SparseRowPairs(const SparseView<T>& X, const SparseView<T>& Y, MetricKind kind,
                  std::optional<Kernel> kernel, const Context& context)
-      : Pairwise<T>(X.rows, Y.rows),
-        X_(X),
-        columns_(transpose(Y, context)),
-        rows_(transpose(columns_.view(), context)),
-        kind_(kind),
-        kernel_(kernel) {
+      : Pairwise<T>(X.rows, Y.rows), X_(X), kind_(kind), kernel_(kernel), sizes_(Y.rows) {
     require(X.cols == Y.cols && Y.rows > 0, "X has ", X.cols, " columns and Y has ", Y.cols,
             ". They need the same ones, and cannot be empty.");
     const double largest = require_finite(X, "X", context);
     scale_ = unit_scale<double>(std::max<double>(largest, require_finite(Y, "Y", context)), 100);
-    x_sizes_ = sizes(X), y_sizes_ = sizes(Y);
+    const SparseMatrix<T> by_column = transpose(Y, context);
+    rows_ = transpose(by_column.view(), context);
+    const bool linear = kernel && kernel->kind == KernelKind::kLinear;
+    if (kernel ? linear || kernel->from_distance() : kind != MetricKind::kCosine)
+      find_origin(by_column.view());
+
+    SparseMatrix<double> all{Y.rows, Y.cols, {0}, {}, {}};
+    Cells cells, centered;
+    for (Index i = 0; i < Y.rows; ++i) {
+      read_row(rows_.view(), i, cells);
+      center(cells, centered);
+      sizes_[i] = size_of(centered);
+      for (const auto& [column, y] : centered)
+        all.columns.push_back(column), all.values.push_back(y);
+      all.offsets.push_back(std::int64_t(all.values.size()));
+      if (i % 1024 == 0) context.poll();
+    }
+    columns_ = transpose(all.view(), context);
+    if (linear)
+      unit_ =
+          1 /
+          double(unit_scale<T>(largest_magnitude(all.values.data(), all.offsets.back()) / scale_));
   }
 
   bool manhattan() const { return kind_ == MetricKind::kManhattan; }
 
-  /// What each row shares with itself.
-  Vector<double> sizes(const SparseView<T>& rows) const {
-    Vector<double> result = Vector<double>::Zero(rows.rows);
-    for (Index i = 0; i < rows.rows; ++i) {
-      for (Index e = rows.offsets[i]; e < rows.offsets[i + 1]; ++e) {
-        const double x = scale_ * rows.values[e];
-        result[i] += manhattan() ? std::abs(x) : x * x;
-      }
-    }
-    return result;
-  }
-
-  /// Only a column that is mostly stored has a median other than 0, so Y stays sparse.
-  void center_on_medians(const SparseView<T>& Y, const Context& context) {
-    for (Index c = 0; c < Y.cols; ++c) {
-      if (2 * (columns_.offsets[c + 1] - columns_.offsets[c]) < std::min(Y.rows, kMedianRows))
+  void find_origin(const SparseView<T>& by_column) {
+    const Index rows = by_column.cols;
+    for (Index c = 0; c < by_column.rows; ++c) {
+      if (2 * (by_column.offsets[c + 1] - by_column.offsets[c]) < std::min(rows, kMedianRows))
         continue;
-      const T middle =
-          sample_median<T>(Y.rows, [&](Index i) { return cell_at(columns_.view(), c, i); });
+      const T middle = sample_median<T>(rows, [&](Index i) { return cell_at(by_column, c, i); });
       if (middle != 0) origin_.emplace_back(PointId(c), scale_ * middle);
     }
-    SparseMatrix<T> centered{Y.rows, Y.cols, {0}, {}, {}};
-    Cells cells;
-    double reach = 0;
-    for (Index i = 0; i < Y.rows; ++i) {
-      read_row(Y, i, cells);
-      for (const auto& [column, y] : cells) {
-        centered.columns.push_back(column), centered.values.push_back(T(y / scale_));
-        reach = std::max(reach, std::abs(y / scale_));
-      }
-      centered.offsets.push_back(std::int64_t(centered.values.size()));
-    }
-    columns_ = transpose(centered.view(), context);
-    unit_ = 1 / double(unit_scale<T>(reach));
   }
 
-  /// Relative to the origin, whose columns come last where the row lacks them.
+  /// In ascending order of the columns.
   void read_row(const SparseView<T>& X, Index i, Cells& cells) const {
     cells.clear();
     for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e)
       cells.emplace_back(X.columns[e], scale_ * X.values[e]);
     if (!std::is_sorted(cells.begin(), cells.end())) std::sort(cells.begin(), cells.end());
-    const std::size_t stored = cells.size();
+  }
+
+  void center(const Cells& cells, Cells& centered) const {
+    centered = cells;
     std::size_t at = 0;
     for (const auto& [column, middle] : origin_) {
-      while (at < stored && cells[at].first < column) ++at;
-      if (at < stored && cells[at].first == column) {
-        cells[at].second -= middle;
+      while (at < cells.size() && cells[at].first < column) ++at;
+      if (at < cells.size() && cells[at].first == column) {
+        centered[at].second -= middle;
       } else {
-        cells.emplace_back(column, -middle);
+        centered.emplace_back(column, -middle);
       }
     }
   }
 
-  /// The size of a x - b y, where y is row j of Y, cell by cell.
+  double size_of(double x) const { return manhattan() ? std::abs(x) : x * x; }
+
+  /// What a row shares with itself.
+  double size_of(const Cells& cells) const {
+    double size = 0;
+    for (const auto& cell : cells) size += size_of(cell.second);
+    return size;
+  }
+
+  /// The size of x / a - y / b, where y is row j of Y, cell by cell.
   double size_of_difference(const Cells& x, double a, Index j, double b) const {
     double size = 0;
     auto cell = x.begin();
     for (Index e = rows_.offsets[j], end = rows_.offsets[j + 1]; cell != x.end() || e < end;) {
       const bool in_x = cell != x.end() && (e == end || cell->first <= rows_.columns[e]),
                  in_y = e < end && (cell == x.end() || rows_.columns[e] <= cell->first);
-      const double from_x = in_x ? a * cell++->second : 0,
-                   from_y = in_y ? b * (scale_ * rows_.values[e++]) : 0;
-      if (from_x != from_y)
-        size += manhattan() ? std::abs(from_x - from_y) : square(from_x - from_y);
+      size +=
+          size_of((in_x ? cell++->second / a : 0) - (in_y ? scale_ * rows_.values[e++] / b : 0));
     }
     return size;
   }
 
   double combine(const Cells& x, double a, Index j, double shared) const {
-    const double b = y_sizes_[j];
+    const double b = sizes_[j];
     const auto cosine = [=] { return a > 0 && b > 0 ? shared / std::sqrt(a * b) : 0; };
     if (kernel_ && kernel_->kind == KernelKind::kCosine) return cosine();
     if (kernel_ && !kernel_->from_distance()) return shared / (scale_ * unit_) / (scale_ * unit_);
     if (kind_ == MetricKind::kCosine) {
       if (a + b == 0) return 0;
       const double distance = 1 - cosine();
-      return distance > kCancelled
-                 ? distance
-                 : size_of_difference(x, 1 / std::sqrt(a), j, 1 / std::sqrt(b)) / 2;
+      return distance > kCancelled ? distance
+                                   : size_of_difference(x, std::sqrt(a), j, std::sqrt(b)) / 2;
     }
     double sum = a + b - 2 * shared;
     if (sum < kCancelled * (a + b)) sum = size_of_difference(x, 1, j, 1);
@@ -169,12 +172,15 @@ class SparseRowPairs final : public Pairwise<T> {
   }
 
   SparseView<T> X_;
-  SparseMatrix<T> columns_, rows_;  // Of Y.
-  Cells origin_;
   MetricKind kind_;
   std::optional<Kernel> kernel_;
   double scale_ = 1, unit_ = 1;
-  Vector<double> x_sizes_, y_sizes_;
+  Cells origin_;
+
+  // Y as it was given, and then scaled and about the origin.
+  SparseMatrix<T> rows_;
+  SparseMatrix<double> columns_;
+  Vector<double> sizes_;
 };
 
 }  // namespace fastembed

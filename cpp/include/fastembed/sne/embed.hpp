@@ -49,10 +49,14 @@ inline Index neighbors_for(const std::vector<double>& perplexities, Index availa
 }
 
 /// SNE's attraction grows with distance, so the light edges beyond that still shape its map.
+/// It takes 5 times the perplexity, and up to 15 times where the rows are few enough to afford it.
 inline Index neighbors_to_fit(Similarity similarity, const std::vector<double>& perplexities,
                               Index available) {
   const Index usual = neighbors_for(perplexities, available);
-  return similarity.gaussian() ? std::min(available, usual * 5 / 3) : usual;
+  if (!similarity.gaussian()) return usual;
+  constexpr Index kAffordableEdges = 2'500'000;
+  return std::min(available, std::clamp(kAffordableEdges / std::max<Index>(1, available),
+                                        usual * 5 / 3, usual * 5));
 }
 
 /// A row of k neighbours reaches a perplexity of k only by ignoring their distances.

@@ -48,12 +48,13 @@ struct SpectralModel {
   Vector<double> offset;
   double unit = 1;
 
-  /// Whether an axis is so much smaller than another that float would blur it.
+  /// Whether an axis is so small beside the inner products that float would blur it.
   bool has_faint_axis() const {
     Vector<double> gains = Vector<double>::Zero(projection.cols());  // About 1 / eigenvalue.
     for (Index i = 0; i < projection.rows(); ++i)
       gains += projection.row(i).cwiseAbs2().transpose();
-    return gains.size() > 0 && kResolved<float> * gains.maxCoeff() > gains[0];
+    if (gains.size() == 0 || gains[0] == 0) return false;
+    return 1 / gains.maxCoeff() < kResolved<float> * (1 / gains[0] + means.cwiseAbs().sum());
   }
 };
 

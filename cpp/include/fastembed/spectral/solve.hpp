@@ -9,6 +9,15 @@
 
 namespace fastembed {
 
+/// How to treat axes that are far below the first.
+struct SmallAxes {
+  /// Solve again in double where float would blur or invent them.
+  bool refine = true;
+  /// An eigenvalue below this share of the norm counts as 0. Raise it for values that were rounded
+  /// more coarsely than their type.
+  double null_share = 0;
+};
+
 template <class T>
 struct SpectralResult {
   Matrix<T> map;               ///< An axis whose eigenvalue is not positive is zero.
@@ -17,6 +26,9 @@ struct SpectralResult {
   Vector<double> explained_ratio;
   SpectralModel model;
   Convergence convergence;
+  /// Whether inner products in float leave every axis enough digits. If not, computing them from
+  /// rows in double gives a better map.
+  bool suits_float = true;
 };
 
 /// A rule whose scale brings the values near 1, judged from the first band that is not all zero.
@@ -71,8 +83,7 @@ struct SpectralProblem {
   Index count;
   Vector<double> weights;  ///< Empty for equal ones.
   EigenOptions solver;
-  /// An eigenvalue below this share of the norm is rounding that the values came with.
-  double null_share = 0;
+  SmallAxes small_axes = {};
 };
 
 /// The top axes of the doubly centred inner products, in the precision of the tiles.
@@ -97,7 +108,7 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, SpectralProblem pro
   const Eigenpairs<T> pairs =
       top_eigenpairs(double_centered(products, weights, context), solved, problem.solver, context);
   const double null =
-      std::max<double>(8 * kEpsilon<T>, problem.null_share) * (pairs.norm + cancelled);
+      std::max<double>(8 * kEpsilon<T>, problem.small_axes.null_share) * (pairs.norm + cancelled);
 
   SpectralResult<T> result{
       Matrix<T>::Zero(n, count),
@@ -105,7 +116,8 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, SpectralProblem pro
       Vector<double>::Zero(count),
       {rule, means, Matrix<double>::Zero(n, count), Vector<double>::Zero(count),
        rule.from_distance ? 1 / rule.scale : tiles.values().unit() / std::sqrt(rule.scale)},
-      pairs.convergence};
+      pairs.convergence,
+      pairs.values.cwiseAbs().minCoeff() > kResolved<float> * (pairs.norm + cancelled)};
   SpectralModel& model = result.model;
   const Vector<double> root = weights.cwiseSqrt();
   // The diagonal is 0 for distances. For kernels, no share is reported.
@@ -144,19 +156,23 @@ SpectralResult<T> resolve_spectral(const UpperTiles<T>& tiles, SpectralProblem p
     return solve_spectral(tiles, std::move(problem), context);
   } else {
     // A full decomposition is in double anyway.
-    if (!dense_is_cheaper(tiles.size(), problem.count)) {
+    SmallAxes& small = problem.small_axes;
+    if (!small.refine || !dense_is_cheaper(tiles.size(), problem.count)) {
       SpectralResult<T> result = solve_spectral(tiles, problem, context);
-      const Vector<double> sizes = result.eigenvalues.cwiseAbs();
-      if (sizes.minCoeff() > kResolved<T> * sizes.maxCoeff()) return result;
+      if (result.suits_float || !small.refine) return result;
     }
     // The rounding errors of many values largely cancel.
-    problem.null_share =
-        std::max(problem.null_share, kEpsilon<T> * (1 + 16 / std::sqrt(double(tiles.size()))));
+    small.null_share =
+        std::max(small.null_share, kEpsilon<T> * (1 + 16 / std::sqrt(double(tiles.size()))));
     const Widened widened(tiles.values());
     auto wide = solve_spectral(UpperTiles<double>(widened, "Resolving the smaller axes", context),
                                std::move(problem), context);
-    return {wide.map.template cast<T>(), std::move(wide.eigenvalues),
-            std::move(wide.explained_ratio), std::move(wide.model), wide.convergence};
+    return {wide.map.template cast<T>(),
+            std::move(wide.eigenvalues),
+            std::move(wide.explained_ratio),
+            std::move(wide.model),
+            wide.convergence,
+            wide.suits_float};
   }
 }
 
