@@ -93,9 +93,8 @@ class Mesh {
     for (int l = 0; l < kLanes; ++l) nodes[l] += rows[l] * PointId(steps_[0]);
   }
 
-  /// Each thread owns a band of rows and adds to it in one fixed order of the points, so the bands
-  /// need no locks and their number does not show in the result. Consecutive points are neighbours,
-  /// and each would wait for the last one's sums, so that order takes turns among distant runs.
+  /// Each thread owns a band of rows and adds to it in point order, so the bands need no locks and
+  /// their number does not show in the result.
   template <int D>
   void spread(const Layout& y, const float* charges, const Context& context) {
     Matrix<float>& grid = convolution_.grid();
@@ -107,25 +106,21 @@ class Mesh {
       const Floats from((float(top) - 3.5f) * spacing_), to((float(bottom) + 0.5f) * spacing_);
       constexpr Index kBlock = 1024;
       float chosen[D + 1][kBlock + kLanes];
-      const Index run = round_up(ceil_div(y.cols(), kLanes), kLanes);
-      for (Index first = 0; first < run; first += kBlock / kLanes) {
+      for (Index first = 0; first < y.cols(); first += kBlock) {
         Index count = 0;
-        for (Index at = first; at < std::min(run, first + kBlock / kLanes); at += kLanes) {
-          float turns[D + 1][kLanes][kLanes];
-          for (int a = 0; a < D; ++a) take_turns(&y(a, 0), y.cols(), run, at, turns[a]);
-          if (charges) take_turns(charges, y.cols(), run, at, turns[D]);
-          for (int t = 0; t < kLanes; ++t) {
-            if (!charges) Floats(1).store(turns[D][t]);
-            unsigned mask = (1u << kLanes) - 1;
-            for (int a = 0; a < D; ++a) {
-              const Floats x = Floats::load(turns[a][t]), low(box_.low[a]);
-              mask &= ~(lanes_less(x, low) | lanes_less(Floats(box_.high[a]), x));
-              if (a == 0) mask &= lanes_less(from, x - low) & lanes_less(x - low, to);
-            }
-            for (int a = 0; a <= D; ++a) copy_lanes(mask, turns[a][t], chosen[a] + count);
-            count += count_lanes(mask);
+        for_each_pack<float>(std::min(kBlock, y.cols() - first), [&](Index i, Index lanes) {
+          float values[D + 1][kLanes];
+          unsigned mask = (1u << lanes) - 1;
+          for (int a = 0; a < D; ++a) {
+            const Floats x = Floats::load_first(&y(a, first + i), lanes), low(box_.low[a]);
+            mask &= ~(lanes_less(x, low) | lanes_less(Floats(box_.high[a]), x));
+            if (a == 0) mask &= lanes_less(from, x - low) & lanes_less(x - low, to);
+            x.store(values[a]);
           }
-        }
+          (charges ? Floats::load_first(charges + first + i, lanes) : Floats(1)).store(values[D]);
+          for (int a = 0; a <= D; ++a) copy_lanes(mask, values[a], chosen[a] + count);
+          count += count_lanes(mask);
+        });
         for (Index i = 0; i < count; i += kLanes) {
           Floats at[D];
           for (int a = 0; a < D; ++a) at[a] = Floats::load_first(chosen[a] + i, count - i);
@@ -134,17 +129,6 @@ class Mesh {
         }
       }
     });
-  }
-
-  /// turns[t][l] = values[l * run + at + t], or infinity beyond the last value.
-  static FASTEMBED_INLINE void take_turns(const float* values, Index size, Index run, Index at,
-                                          float (&turns)[kLanes][kLanes]) {
-    if ((kLanes - 1) * run + at + kLanes <= size)
-      return transpose_square(values + at, run, turns[0], kLanes);
-    for (Index t = 0; t < kLanes; ++t) {
-      for (Index l = 0, i = at + t; l < kLanes; ++l, i += run)
-        turns[t][l] = i < size ? values[i] : kInfinity<float>;
-    }
   }
 
   std::vector<Index> balanced_bands(const Layout& y, Index bands) const {
