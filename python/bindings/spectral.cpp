@@ -152,10 +152,10 @@ void register_spectral(py::module_& m) {
   m.def(
       "classical_mds",
       [](const AnyPairwise& D, Index count, Correction correction, const EigenOptions& solver,
-         SmallAxes small, const Vector<double>& weights, const Context& context) {
+         SmallAxes small_axes, const Vector<double>& weights, const Context& context) {
         return D.visit([&](const auto& values) {
           auto result = released([&] {
-            return classical_mds(values, {count, correction, solver, small}, weights, context);
+            return classical_mds(values, {count, correction, solver, small_axes}, weights, context);
           });
           const double constant = result.additive_constant;
           return SpectralFit(std::move(result), constant);
@@ -168,8 +168,8 @@ void register_spectral(py::module_& m) {
       "kernel_pca",
       [](const AnyPairwise& among, std::optional<AnyPairwise> to_landmarks,
          std::optional<Index> count, bool remove_zero_axes, const EigenOptions& solver,
-         SmallAxes small, const Context& context) {
-        const KernelPcaOptions options{count, remove_zero_axes, solver, small};
+         SmallAxes small_axes, const Context& context) {
+        const KernelPcaOptions options{count, remove_zero_axes, solver, small_axes};
         return among.visit([&](const auto& values) {
           return SpectralFit(released([&] {
             return to_landmarks ? kernel_pca(values, to_landmarks->like(values), options, context)

@@ -147,20 +147,16 @@ class PCA(Estimator):
         first = not hasattr(self, "components_")
         with self._fitting(keep=True) as context:
             rows = self._read_features(X, reset=first)
-            if not first and self._moments is None:
-                raise ValueError(
-                    "This model has no covariance matrix to add to, so its earlier rows "
-                    "would be lost. Use partial_fit for every batch, the first included."
-                )
+            earlier = None if first else self._earlier_moments()
             weights = row_weights(sample_weight, rows.shape[0])
             if not first and weights.size and not weights.any():
                 return self
             moments = _core.moments_of(to_core(rows), weights, context)
-            if first:
+            if earlier is None:
                 self._adopt_moments(moments, rows.dtype, rows.shape[0], context)
-            elif self._moments is not None:
+            else:
                 dtype = np.result_type(rows.dtype, self.components_.dtype)
-                merged = _core.Moments(self._moments).merge(moments)
+                merged = _core.Moments(earlier).merge(moments)
                 self._adopt_moments(merged, dtype, self.n_samples_ + rows.shape[0], context)
         return self
 
@@ -221,6 +217,14 @@ class PCA(Estimator):
                 total = total.merge(moments) if total else moments
         assert total
         self._adopt_moments(total, float_type(X), len(X), context)
+
+    def _earlier_moments(self) -> Any:
+        if self._moments is None:
+            raise ValueError(
+                "This model has no covariance matrix to add to, so its earlier rows "
+                "would be lost. Use partial_fit for every batch, the first included."
+            )
+        return self._moments
 
     def _adopt_moments(
         self, moments: _core.Moments, dtype: Any, rows: int, context: _core.Context

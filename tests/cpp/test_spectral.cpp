@@ -1,6 +1,7 @@
 // PCA and the methods on pairwise values, against one another.
 #include <fastembed/classical_mds.hpp>
 #include <fastembed/kernel_pca.hpp>
+#include <fastembed/pairwise/sparse_rows.hpp>
 #include <fastembed/pca.hpp>
 
 #include "check.hpp"
@@ -19,6 +20,13 @@ PcaOptions keeping(Index count) {
   PcaOptions options;
   options.n_components = count;
   return options;
+}
+
+SparseMatrix<double> every_cell_stored(const Matrix<double>& X) {
+  SparseMatrix<double> sparse{X.rows(), X.cols(), {0}, {}, {X.data(), X.data() + X.size()}};
+  for (Index e = 0; e < X.size(); ++e) sparse.columns.push_back(PointId(e % X.cols()));
+  for (Index i = 1; i <= X.rows(); ++i) sparse.offsets.push_back(i * X.cols());
+  return sparse;
 }
 
 /// The distance between two maps, whatever the signs of their axes.
@@ -53,14 +61,40 @@ TEST(pca_ignores_type_layout_and_storage) {
   const Eigen::MatrixXf by_column = X.cast<float>();
   CHECK_AT_MOST(map_error(transform(pca(by_column, keeping(4)).model, by_column), scores), 1e-4);
 
-  SparseMatrix<double> sparse{X.rows(), X.cols(), {0}, {}, {X.data(), X.data() + X.size()}};
-  for (Index e = 0; e < X.size(); ++e) sparse.columns.push_back(PointId(e % X.cols()));
-  for (Index i = 1; i <= X.rows(); ++i) sparse.offsets.push_back(i * X.cols());
+  const SparseMatrix<double> sparse = every_cell_stored(X);
   CHECK_AT_MOST(map_error(transform(pca(sparse.view(), keeping(4)).model, sparse.view()), scores),
                 1e-8);
 
   const Moments merged = merge(moments_of(X.topRows(150)), moments_of(X.bottomRows(250)));
   CHECK_AT_MOST(map_error(transform(pca(merged, keeping(4)), X), scores), 1e-8);
+}
+
+TEST(float_distances_keep_an_axis_far_below_the_first) {
+  Matrix<double> X = fading_columns(310, 5);
+  X.col(0) *= 200;
+  const Matrix<double> second = transform(pca(X, keeping(2)).model, X).col(1);
+  const Matrix<float> rows = X.cast<float>();
+  const MetricDistances<float> distances(rows, rows);
+  const auto fit = classical_mds(distances);
+  CHECK_AT_MOST(map_error<float>(fit.map.col(1), second), 1e-2);
+  CHECK_AT_MOST(map_error<float>(transform(fit.model, distances).col(1), second), 1e-2);
+}
+
+TEST(sparse_and_dense_rows_give_the_same_pairs) {
+  const Matrix<double> X = fading_columns(70, 9).array() + 1e6;
+  const SparseMatrix<double> S = every_cell_stored(X);
+  for (const MetricKind kind :
+       {MetricKind::kEuclidean, MetricKind::kManhattan, MetricKind::kCosine}) {
+    const Metric metric{kind};
+    CHECK_AT_MOST(
+        check::relative_error(to_matrix(SparseRowPairs<double>(S.view(), S.view(), metric), false),
+                              to_matrix(MetricDistances<double>(X, X, metric), false)),
+        1e-8);
+  }
+  CHECK_AT_MOST(
+      check::relative_error(to_matrix(SparseRowPairs<double>(S.view(), S.view(), Kernel()), false),
+                            to_matrix(KernelValues<double>(X, X), false)),
+      1e-12);
 }
 
 TEST(a_full_pca_is_undone_by_its_inverse) {

@@ -64,10 +64,10 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& among, const Pairwise<T>& to_lan
   require(count >= 1 && to_landmarks.cols == among.rows,
           "n_components must be at least 1, and both kernels need the same landmarks.");
   // The products with all rows are rounded to T, so an axis within that rounding is of no use.
-  const SmallAxes small{options.small_axes.refine,
-                        std::max<double>(options.small_axes.null_share, 8 * kEpsilon<T>)};
+  const SmallAxes small_axes{options.small_axes.refine,
+                             std::max<double>(options.small_axes.null_share, 8 * kEpsilon<T>)};
   SpectralResult<T> result =
-      kernel_pca(among, {std::nullopt, true, options.solver, small}, context);
+      kernel_pca(among, {std::nullopt, true, options.solver, small_axes}, context);
   SpectralModel& model = result.model;
   const Matrix<double> basis = model.projection;
 

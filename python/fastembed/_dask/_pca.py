@@ -27,11 +27,7 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
                 f"n_components={count} must be between 0 and min(n_samples, "
                 f"n_features)={min(n, d)}."
             )
-        if earlier and model._moments is None:
-            raise ValueError(
-                "fit did not keep the moments of this wide or sparse data, so its rows would be "
-                "lost. Use partial_fit for every batch, the first included."
-            )
+        so_far = model._earlier_moments() if earlier else None
         weights = row_weights(sample_weight, n)
         _core.require_row_weights(weights, n)
         blocks = [block for block in blocks_of(X) if not weights.size or weights[block.span].any()]
@@ -47,7 +43,7 @@ def fit_pca(model: PCA, X: Data, sample_weight: Data = None, *, adding: bool = F
         parts = [dask.delayed(block_moments)(b.rows, b.first, weights[b.span]) for b in blocks]
         state, dtype = merge_in_tree(parts, merge_moments), np.dtype(float_type(X))
         if earlier:
-            state, n = merge_moments(model._moments, state), n + model.n_samples_
+            state, n = merge_moments(so_far, state), n + model.n_samples_
             dtype = np.result_type(dtype, model.components_.dtype)
         model._adopt_moments(_core.Moments(state), dtype, n, context)
         if d > MOST_KEPT_COLUMNS and not adding:

@@ -168,7 +168,7 @@ class BatchSearch {
     const Index padded = round_up(count, kLanes);
     panels_.assign(residuals_.topLeftCorner(padded, queries_.cols).transpose());
     float room[kMostQueries];
-    PointId all[kMostQueries], near[kMostQueries + kLanes];
+    PointId all[kMostQueries], in_reach[kMostQueries + kLanes];
     std::iota(all, all + padded, 0);
     std::fill(room + count, room + padded, -kInfinity<float>);
     for (Index block = 0; block < leaves; block += kLeafBlock) {
@@ -182,11 +182,11 @@ class BatchSearch {
         for (Index j = 0; j < count; j += kLanes) {
           const unsigned mask =
               lanes_less(Floats::load(&to_leaves_(l, j)) + term, Floats::load(room + j));
-          copy_lanes(mask, all + j, near + found);
+          copy_lanes(mask, all + j, in_reach + found);
           found += count_lanes(mask);
         }
         for (Index g = 0; g < found; g += kTileRows)
-          scan_leaf(make_tile(near + g, found - g), cell, block + l);
+          scan_leaf(make_tile(in_reach + g, found - g), cell, block + l);
       }
     }
   }

@@ -156,14 +156,14 @@ SpectralResult<T> resolve_spectral(const UpperTiles<T>& tiles, SpectralProblem p
     return solve_spectral(tiles, std::move(problem), context);
   } else {
     // A full decomposition is in double anyway.
-    SmallAxes& small = problem.small_axes;
-    if (!small.refine || !dense_is_cheaper(tiles.size(), problem.count)) {
+    SmallAxes& small_axes = problem.small_axes;
+    if (!small_axes.refine || !dense_is_cheaper(tiles.size(), problem.count)) {
       SpectralResult<T> result = solve_spectral(tiles, problem, context);
-      if (result.suits_float || !small.refine) return result;
+      if (result.suits_float || !small_axes.refine) return result;
     }
     // The rounding errors of many values largely cancel.
-    small.null_share =
-        std::max(small.null_share, kEpsilon<T> * (1 + 16 / std::sqrt(double(tiles.size()))));
+    small_axes.null_share =
+        std::max(small_axes.null_share, kEpsilon<T> * (1 + 16 / std::sqrt(double(tiles.size()))));
     const Widened widened(tiles.values());
     auto wide = solve_spectral(UpperTiles<double>(widened, "Resolving the smaller axes", context),
                                std::move(problem), context);
