@@ -41,7 +41,7 @@ Matrix<double> principal_start(const View<T>& X, Index dimensions, std::uint64_t
   parallel_for(context, n, chunk_for(d), [&](Index begin, Index end) {
     Vector<T> row(d);
     for (Index i = begin; i < end; ++i) {
-      row = X.row(i).transpose() - center;
+      row.head(d) = X.row(i).transpose() - center;
       const T scale = unit_scale<T>(largest_magnitude(row.data(), d));
       lengths[i] = double((scale * row).norm()) / scale;
     }
