@@ -85,7 +85,11 @@ check_prefix() {
   examples -DCMAKE_PREFIX_PATH="$PWD/moved" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON
 }
 
-check_subdirectory() { examples -DFASTEMBED_CHECKOUT="$root" -DEigen3_DIR="$eigen3"; }
+# With no Eigen installed. A folder of its headers stands in for the download.
+check_subdirectory() {
+  examples -DFASTEMBED_CHECKOUT="$root" -DCMAKE_DISABLE_FIND_PACKAGE_Eigen3=ON \
+    -DFETCHCONTENT_SOURCE_DIR_FASTEMBED_EIGEN="$cmeel/include/eigen3"
+}
 
 # The tests come from the sdist, which shows that it is complete.
 check_wheel() {

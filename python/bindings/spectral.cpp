@@ -48,7 +48,7 @@ void register_spectral_types(py::module_& m) {
                                   unit};
            }),
            "state"_a)
-      .def_property_readonly("has_faint_axis", &SpectralModel::has_faint_axis)
+      .def_property_readonly("needs_double", &SpectralModel::needs_double)
       .def("state",
            [](const SpectralModel& self) {
              const auto& [from_distance, scale, cailliez, lingoes] = self.rule;

@@ -171,7 +171,7 @@ class SpectralModel:
     def transform(self, values: Pairwise, context: Context) -> numpy.ndarray:
         ...
     @property
-    def has_faint_axis(self) -> bool:
+    def needs_double(self) -> bool:
         ...
 class SmallAxes:
     def __init__(self, refine: bool = True, null_share: typing.SupportsFloat | typing.SupportsIndex = 0.0) -> None:

@@ -182,6 +182,11 @@ class KernelPCA(SpectralEstimator):
                     "negative eigenvalue, and are zero. Ask for fewer components, or "
                     "choose another kernel."
                 )
+            if landmarks is not None and not fit.map.any(axis=0).all():
+                warn(
+                    "The landmarks span fewer axes than were asked for, so the rest are zero. "
+                    "Raise n_landmarks, or ask for fewer components."
+                )
             if self.gamma is None and self._kernel in ("rbf", "laplacian"):
                 self._warn_if_narrow(context)
             self.embedding_ = fit.map.astype(rows.dtype, copy=False)

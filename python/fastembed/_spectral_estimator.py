@@ -32,7 +32,7 @@ class SpectralEstimator(PairwiseEstimator):
 
     def _place(self, rows: Rows, context: _core.Context) -> Array:
         model = _core.SpectralModel(self._model)
-        if self._can_widen(rows) and model.has_faint_axis:
+        if self._can_widen(rows) and model.needs_double:
             rows = rows.astype(np.float64)
         return self._map_blocks(rows, lambda block: model.transform(block, context), context)
 

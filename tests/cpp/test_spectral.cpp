@@ -3,6 +3,7 @@
 #include <fastembed/kernel_pca.hpp>
 #include <fastembed/pairwise/sparse_rows.hpp>
 #include <fastembed/pca.hpp>
+#include <fastembed/quality.hpp>
 
 #include "check.hpp"
 
@@ -95,6 +96,34 @@ TEST(sparse_and_dense_rows_give_the_same_pairs) {
       check::relative_error(to_matrix(SparseRowPairs<double>(S.view(), S.view(), Kernel()), false),
                             to_matrix(KernelValues<double>(X, X), false)),
       1e-12);
+}
+
+TEST(landmarks_that_span_the_rows_give_their_pca) {
+  Matrix<double> X = fading_columns(310, 5);
+  KernelPcaOptions options;
+  options.n_components = 2;
+  for (const double stretch : {1.0, 1e4}) {
+    X.col(0) *= stretch;
+    const Matrix<double> landmarks = X.topRows(20),
+                         second = transform(pca(X, keeping(2)).model, X).col(1);
+    const auto fit = kernel_pca(KernelValues<double>(landmarks, landmarks),
+                                KernelValues<double>(X, landmarks), options);
+    CHECK_AT_MOST(map_error<double>(fit.map.col(1), second), 1e-5);
+  }
+}
+
+TEST(preimages_of_the_fitted_points_are_their_rows) {
+  const Matrix<double> X = fading_columns(70, 3), map = Random(2).normal_matrix<double>(70, 6);
+  const KernelValues<double> kernel(map, map, {KernelKind::kRbf});
+  CHECK_AT_MOST(check::relative_error(preimages(kernel, fit_preimages(kernel, X, 1e-10)), X), 1e-8);
+}
+
+TEST(a_full_pca_has_perfect_scores) {
+  const Matrix<double> X = fading_columns(150, 4), map = transform(pca(X).model, X);
+  const MetricDistances<double> before(X, X), after(map, map);
+  for (const double score : {trustworthiness(before, after), continuity(before, after),
+                             neighbor_recall(before, after), distance_correlation(before, after)})
+    CHECK_AT_MOST(std::abs(1 - score), 1e-9);
 }
 
 TEST(a_full_pca_is_undone_by_its_inverse) {

@@ -129,3 +129,23 @@ def test_a_default_gamma_that_isolates_the_rows_gets_a_warning(kernel):
 def test_fractional_degree_of_a_negative_base_is_named():
     with pytest.raises(ValueError, match="whole degree"):
         KernelPCA(2, kernel="poly", degree=2.5, coef0=0).fit([[1, 0], [-1, 1], [0, 2]])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_landmarks_of_an_indefinite_kernel_invent_no_axis(seed):
+    X = gaussian(1000, 3) * [3, 2, 1]
+    expected, _ = top_scores(centered(pairwise_kernels(X, metric="sigmoid")), 2)
+    model = KernelPCA(2, kernel="sigmoid", n_landmarks=200, random_state=seed).fit(X)
+    np.testing.assert_allclose(model.eigenvalues_, expected, rtol=0.1)
+
+
+def test_landmarks_that_miss_the_variation_warn():
+    X = np.vstack([np.zeros((997, 3)), 5 * np.eye(3)])
+    with pytest.warns(UserWarning, match="Raise n_landmarks"):
+        KernelPCA(2, n_landmarks=20).fit(X)
+
+
+def test_subnormal_float32_rows_return_to_their_places():
+    X = (gaussian(300, 3) * 1e-39).astype("f4")
+    model = KernelPCA().fit(X)
+    assert_close(model.transform(X).astype(float), model.embedding_.astype(float), 1e-4)

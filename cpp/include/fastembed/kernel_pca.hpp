@@ -18,14 +18,28 @@ struct KernelPcaOptions {
 
 namespace detail {
 
+/// How many of the axes are not zero, or 1.
+inline Index nonzero_axes(const SpectralModel& model) {
+  // A row at a time, since the projection may have n² cells.
+  Vector<double> sizes = Vector<double>::Zero(model.projection.cols());
+  for (Index i = 0; i < model.projection.rows(); ++i)
+    sizes += model.projection.row(i).cwiseAbs().transpose();
+  return std::max<Index>(1, (sizes.array() > 0).count());
+}
+
+/// How many of the landmarks' axes can place other points. Placing divides by √λ, and under a
+/// kernel that is not semidefinite, nothing keeps the products along a small axis small.
+template <class T>
+Index trusted_axes(const SpectralResult<T>& all) {
+  const double lowest = all.eigenvalues.minCoeff();
+  if (lowest >= 0) return nonzero_axes(all.model);
+  return std::max<Index>(1, (all.eigenvalues.array() > -lowest / 10).count());
+}
+
 template <class T>
 SpectralResult<T> keep_axes(SpectralResult<T> result, const KernelPcaOptions& options) {
   if (options.n_components && !options.remove_zero_axes) return result;
-  // A row at a time, since the projection may have n² cells.
-  Vector<double> sizes = Vector<double>::Zero(result.map.cols());
-  for (Index i = 0; i < result.model.projection.rows(); ++i)
-    sizes += result.model.projection.row(i).cwiseAbs().transpose();
-  const Index kept = std::max<Index>(1, (sizes.array() > 0).count());
+  const Index kept = nonzero_axes(result.model);
   result.map.conservativeResize(Eigen::NoChange, kept);
   result.model.projection.conservativeResize(Eigen::NoChange, kept);
   for (Vector<double>* values :
@@ -67,8 +81,9 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& among, const Pairwise<T>& to_lan
   const SmallAxes small_axes{options.small_axes.refine,
                              std::max<double>(options.small_axes.null_share, 8 * kEpsilon<T>)};
   SpectralResult<T> result =
-      kernel_pca(among, {std::nullopt, true, options.solver, small_axes}, context);
+      kernel_pca(among, {among.rows, false, options.solver, small_axes}, context);
   SpectralModel& model = result.model;
+  model.projection = model.projection.leftCols(detail::trusted_axes(result)).eval();
   const Matrix<double> basis = model.projection;
 
   context.begin_stage("all rows");
@@ -82,7 +97,7 @@ SpectralResult<T> kernel_pca(const Pairwise<T>& among, const Pairwise<T>& to_lan
   model.offset.setZero(count);
   model.offset.head(positive) =
       weighted_row_sum(scatter.mean, axes.vectors, context).head(positive);
-  result.suits_float = positive == count && !model.has_faint_axis();
+  result.suits_float = positive == count && !model.needs_double();
   result.eigenvalues = result.explained_ratio = Vector<double>::Zero(count);
   result.eigenvalues.head(positive) = axes.values.head(positive) * model.unit * model.unit;
 

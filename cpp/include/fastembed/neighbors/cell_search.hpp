@@ -181,13 +181,12 @@ class CellSearch {
   const CellIndex<T> index;
 
  private:
-  /// The k-th distance that all but a hundredth of the sample stay within.
+  /// The k-th distance that all but a hundredth of the sample stay within, unless outliers set it.
   T largest_usual_radius() const {
     if (sample_.empty()) return kInfinity<T>;
     Vector<T> radii = true_radii_;
-    T* const place = radii.data() + radii.size() * 99 / 100;
-    std::nth_element(radii.data(), place, radii.data() + radii.size());
-    return *place;
+    std::sort(radii.begin(), radii.end());
+    return std::min(radii[radii.size() * 99 / 100], 3 * radii[radii.size() * 9 / 10]);
   }
 
   /// Writes the neighbours of the batch's query q, except the slot `own`, to a row of `found`.

@@ -48,8 +48,10 @@ struct SpectralModel {
   Vector<double> offset;
   double unit = 1;
 
-  /// Whether an axis is so small beside the inner products that float would blur it.
-  bool has_faint_axis() const {
+  /// Whether an axis is so small beside the inner products that float would blur it, or the
+  /// unit is too small for float.
+  bool needs_double() const {
+    if (unit < std::numeric_limits<float>::min()) return true;
     Vector<double> gains = Vector<double>::Zero(projection.cols());  // About 1 / eigenvalue.
     for (Index i = 0; i < projection.rows(); ++i)
       gains += projection.row(i).cwiseAbs2().transpose();
@@ -86,7 +88,7 @@ Matrix<T> transform(const SpectralModel& model, const Pairwise<T>& values,
           "There must be one column for each of the ", model.means.size(),
           " fitted points, but there are ", values.cols, ".");
   if constexpr (sizeof(T) == 4) {
-    if (model.has_faint_axis())
+    if (model.needs_double())
       return require_placed<T>(transform(model, Widened(values), context).template cast<T>());
   }
   const Matrix<T> projection = model.projection.cast<T>();
