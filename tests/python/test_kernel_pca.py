@@ -145,7 +145,8 @@ def test_landmarks_that_miss_the_variation_warn():
         KernelPCA(2, n_landmarks=20).fit(X)
 
 
-def test_subnormal_float32_rows_return_to_their_places():
+@pytest.mark.parametrize("count", [None, 2])
+def test_subnormal_float32_rows_return_to_their_places(count):
     X = (gaussian(300, 3) * 1e-39).astype("f4")
-    model = KernelPCA().fit(X)
+    model = KernelPCA(count).fit(X)
     assert_close(model.transform(X).astype(float), model.embedding_.astype(float), 1e-4)

@@ -105,7 +105,10 @@ class Panels {
   Index cols() const { return cols_; }
   /// The distance between consecutive rows of a panel.
   Index step() const { return step_; }
-  const T* column(Index j) const { return values_.data() + (j - j % step_) * depth_ + j % step_; }
+  const T* column(Index j) const {
+    const Index within = j & (step_ - 1);  // The step is a power of two.
+    return values_.data() + (j - within) * depth_ + within;
+  }
 
  private:
   Matrix<T> values_;

@@ -18,28 +18,32 @@ template <class T, int Sums = 1, class Prepare, class Step, class Finish>
 void reduce_features(const Prepare& prepare, const Panels<T>& columns, Index col, Span<T> tile,
                      const Step& step, const Finish& finish, bool keep_tile = false) {
   using P = Pack<T>;
-  // Eight running sums hide the latency of an addition.
-  constexpr int kRows = 8 / Sums;
+  // Eight running sums hide the latency of an addition, and two registers share each row's load.
+  constexpr int kRows = 4 / Sums, kPairs = 2 * kRows;
   const Index depth = columns.depth(), stride = columns.step();
   Matrix<T> rows = Matrix<T>::Zero(kRows, depth);
   for (Index i = 0; i < tile.rows(); i += kRows) {
     for (Index r = 0; r < kRows && i + r < tile.rows(); ++r) prepare(i + r, &rows(r, 0));
-    for (Index j = 0; j < tile.cols(); j += P::size) {
-      const T* panel = columns.column(col + j);
-      const auto cell = [&](int r) { return &tile(std::min(i + r, tile.rows() - 1), j); };
-      PairSums<T> sums[kRows];
+    for (Index j = 0; j < tile.cols(); j += 2 * P::size) {
+      // Where only one register is left, both work on it.
+      const Index at[2] = {j, j + P::size < tile.cols() ? j + P::size : j};
+      const T *first = columns.column(col + j), *second = first + (at[1] - j);
+      const auto cell = [&](int p) {
+        return &tile(std::min(i + p / 2, tile.rows() - 1), at[p % 2]);
+      };
+      PairSums<T> sums[kPairs];
       FASTEMBED_UNROLL
-      for (int r = 0; r < kRows; ++r)
-        sums[r] = {P(0), keep_tile ? P::load_first(cell(r), tile.cols() - j) : P(0)};
+      for (int p = 0; p < kPairs; ++p)
+        sums[p] = {P(0), keep_tile ? P::load_first(cell(p), tile.cols() - at[p % 2]) : P(0)};
       const T* x = rows.data();
       for (Index k = 0; k < depth; ++k) {
-        const P y = P::load(panel + k * stride);
+        const P y[2] = {P::load(first + k * stride), P::load(second + k * stride)};
         FASTEMBED_UNROLL
-        for (int r = 0; r < kRows; ++r) step(sums[r], P(x[r * depth + k]), y);
+        for (int p = 0; p < kPairs; ++p) step(sums[p], P(x[p / 2 * depth + k]), y[p % 2]);
       }
       FASTEMBED_UNROLL
-      for (int r = 0; r < kRows; ++r) {
-        if (i + r < tile.rows()) finish(sums[r]).store_first(cell(r), tile.cols() - j);
+      for (int p = 0; p < kPairs; ++p) {
+        if (i + p / 2 < tile.rows()) finish(sums[p]).store_first(cell(p), tile.cols() - at[p % 2]);
       }
     }
   }

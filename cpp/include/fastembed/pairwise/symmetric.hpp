@@ -87,16 +87,18 @@ class UpperTiles {
 namespace detail {
 
 /// Sums the products of some bands with a block of vectors. Each tile is multiplied twice while in
-/// cache, once for itself and once for its mirror image.
+/// cache, once for itself and once for its mirror image. The block comes as a tile's width of its
+/// rows from the start of each band.
 template <class T>
 struct BandProducts {
   template <class Convert>
-  void add(const UpperTiles<T>& tiles, Index row, const Convert& convert, const Matrix<T>& block) {
-    of_rows.assign(block.middleRows(row, std::min(kTileHeight, tiles.size() - row)));
+  void add(const UpperTiles<T>& tiles, Index row, const Convert& convert,
+           const std::vector<Panels<T>>& block) {
+    const Panels<T>& of_rows = block[row / kTileHeight];
     tiles.for_each_in_band(row, buffer, [&](Index col, Strided<T> raw) {
       const Strided<T> tile = convert(raw, buffer.topLeftCorner(raw.rows, raw.cols), row, col);
       Lookahead ahead = tiles.after(row, col);
-      of_columns.assign(block.middleRows(col, tile.cols));
+      const Panels<T>& of_columns = block[col / kTileHeight];
       multiply_into<T>(sum.middleRows(row, tile.rows), tile, of_columns, Update::kAdd, &ahead);
       const Index own = col == row ? tile.rows : 0, mirrored = tile.cols - own;
       multiply_into<T>(sum.middleRows(col + own, mirrored),
@@ -105,7 +107,6 @@ struct BandProducts {
   }
 
   Matrix<T> buffer, sum;
-  Panels<T> of_rows, of_columns;
 };
 
 }  // namespace detail
@@ -119,6 +120,10 @@ Operator<T> symmetric_operator(const UpperTiles<T>& tiles, Convert convert,
   // Each part costs a sum the size of the block, so it takes several bands.
   const Index parts = std::min(bands, round_up(ceil_div(bands, 8), 4));
   const auto apply = [=, &tiles, &context](const Matrix<T>& block) {
+    std::vector<Panels<T>> panels(bands);
+    parallel_for(context, n, kTileHeight, [&](Index row, Index) {
+      panels[row / kTileHeight].assign(block.middleRows(row, std::min(kTileWidth, n - row)));
+    });
     Matrix<T> product = Matrix<T>::Zero(n, block.cols());
     parallel_reduce(
         context, parts, 1, [] { return detail::BandProducts<T>(); },
@@ -127,7 +132,7 @@ Operator<T> symmetric_operator(const UpperTiles<T>& tiles, Convert convert,
           // Bands get shorter, so dealing them to and fro gives each part the same work.
           for (Index first = 0; first < bands; first += 2 * parts) {
             for (const Index band : {first + part, first + 2 * parts - 1 - part}) {
-              if (band < bands) products.add(tiles, band * kTileHeight, convert, block);
+              if (band < bands) products.add(tiles, band * kTileHeight, convert, panels);
               context.poll();
             }
           }

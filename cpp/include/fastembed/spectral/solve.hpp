@@ -119,6 +119,7 @@ SpectralResult<T> solve_spectral(const UpperTiles<T>& tiles, SpectralProblem pro
       pairs.convergence,
       pairs.values.cwiseAbs().minCoeff() > kResolved<float> * (pairs.norm + cancelled)};
   SpectralModel& model = result.model;
+  result.suits_float &= model.unit >= std::numeric_limits<float>::min();
   const Vector<double> root = weights.cwiseSqrt();
   // The diagonal is 0 for distances. For kernels, no share is reported.
   const double inertia = rule.from_distance ? -weights.dot(means) : 0;
