@@ -76,15 +76,17 @@ def from_values(name: Part, values: Array, missing: Array) -> Column:
         values.dtype.kind in "iu" and np.abs(values.astype(float)).max() < 2**53
     ):
         return Column(name, np.where(missing, np.nan, values.astype(float)), "numeric")
-    cells = np.empty(len(values), object)
-    cells[:] = [v.item() if isinstance(v, np.generic) else v for v in values]
-    cells[missing | np.array([isinstance(v, float) and v != v for v in cells])] = None
-    present = [v for v in cells if v is not None]
-    if present and all(isinstance(v, bool) for v in present):
+    cells = values.astype(object)
+    if any(issubclass(kind, np.generic) for kind in set(map(type, cells))):
+        cells[:] = [v.item() if isinstance(v, np.generic) else v for v in cells]
+    if any(issubclass(kind, float) for kind in set(map(type, cells))):
+        missing = missing | np.array([isinstance(v, float) and v != v for v in cells])
+    cells[missing] = None
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds == {bool}:
         return Column(name, cells, "asymmetric")
-    return Column(
-        name, cells, "numeric" if all(isinstance(v, Real) for v in present) else "nominal"
-    )
+    numeric = all(issubclass(kind, Real) for kind in kinds)
+    return Column(name, cells, "numeric" if numeric else "nominal")
 
 
 def from_series(series: Any) -> Column:
