@@ -137,6 +137,34 @@ TEST(sparse_rows_are_searched_exactly) {
                  [](const Points& points) { return SparseSearch<double>(points, Context()); });
 }
 
+TEST(rounded_canberra_distances_follow_their_formula) {
+  // Wide enough for several partial sums, with zeros, both signs and an odd number of columns.
+  Matrix<float> X = 0.1f * Random(3).normal_matrix<float>(37, 301);
+  X = (X.array().abs() < 0.02f).select(0, X);
+  const Matrix<float> found = to_matrix(RoundedDistances<CanberraCodes>(X, X), false);
+  for (Index i = 0; i < X.rows(); ++i) {
+    for (Index j = 0; j < X.rows(); j += 5) {
+      double sum = 0;
+      for (Index c = 0; c < X.cols(); ++c) {
+        const double x = X(i, c), y = X(j, c);
+        const double gap = x == y ? 0 : x * y > 0 ? std::abs(std::log(x / y)) : 4;
+        sum += 1 - square(std::max(1 - gap / 4, 0.0));
+      }
+      CHECK_AT_MOST(std::abs(found(i, j) - sum), 0.02);
+    }
+  }
+}
+
+TEST(overlaps_count_more_presences_than_a_byte_holds) {
+  const Matrix<float> X = (Random(4).normal_matrix<float>(35, 1101).array() > -1.5f).cast<float>();
+  const Matrix<float> found =
+      to_matrix(MetricDistances<float>(X, X, {MetricKind::kHamming}), false);
+  for (Index i = 0; i < X.rows(); ++i) {
+    for (Index j = 0; j < X.rows(); ++j)
+      CHECK(found(i, j) == (X.row(i) - X.row(j)).cwiseAbs().sum() / float(X.cols()));
+  }
+}
+
 TEST(byte_products_keep_within_their_margins) {
   constexpr Index kColumns = 203, kWidth = BytePanels::kWidth;
   Matrix<float> X = Matrix<float>::Zero(kWidth, round_up(kColumns, kLanes));

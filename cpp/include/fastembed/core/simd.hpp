@@ -263,17 +263,6 @@ FASTEMBED_INLINE Floats number_as_bits(Floats x) {
 /// |x| without its power of two, so from 1 to below 2.
 FASTEMBED_INLINE Floats mantissa(Floats x) { return (x & Floats(0x1.fffffep0f)) | Floats(1); }
 
-/// 1 / x to at least 11 bits.
-FASTEMBED_INLINE Floats rough_reciprocal(Floats x) {
-#if defined(EIGEN_VECTORIZE_AVX512)
-  return Floats::of(_mm512_rcp14_ps(x.v));
-#elif defined(EIGEN_VECTORIZE_AVX)
-  return Floats::of(_mm256_rcp_ps(x.v));
-#else
-  return Floats(1) / x;
-#endif
-}
-
 /// Asks for a cache line ahead of its use. The address need not be valid.
 FASTEMBED_INLINE void prefetch([[maybe_unused]] const void* from,
                                [[maybe_unused]] std::uintptr_t bytes_ahead = 0) {
@@ -404,6 +393,10 @@ struct Bytes {
   // - add_products adds to each number the products of the two unsigned and the two signed bytes
   //   at its place, which together must fit in 16 bits. The sums wrap around.
   // - add_excess adds max(a - b, 0) for numbers below 2¹⁵. The sums stop at 2¹⁵ - 1.
+  // - add_common_bits adds to each byte the number of bits that two bytes below 16 share.
+  // - add_closeness adds max(cap - |a - b|, 0)² for both numbers of a lane, and takes the lane as
+  // one
+  //   32-bit sum. The differences wrap around.
   // - totals adds each lane's two numbers, as signed ones.
 #if defined(FASTEMBED_WIDE)
   static constexpr bool kNative = true;
@@ -420,6 +413,25 @@ struct Bytes {
     // Fewer units can saturate than can take a maximum or subtract.
     v = FASTEMBED_WIDE(adds_epi16)(
         v, FASTEMBED_WIDE(sub_epi16)(FASTEMBED_WIDE(max_epi16)(a.v, b.v), b.v));
+  }
+  FASTEMBED_INLINE void add_common_bits(Bytes a, Bytes b) {
+    static constexpr auto kCounts = [] {
+      std::array<std::uint8_t, 4 * kLanes> counts{};
+      for (int n = 0; n < 4 * kLanes; ++n)
+        counts[n] = std::uint8_t(n % 16 ? counts[n % 16 / 2] + n % 2 : 0);
+      return counts;
+    }();
+#if defined(EIGEN_VECTORIZE_AVX512)
+    const auto common = _mm512_and_si512(a.v, b.v);
+#else
+    const auto common = _mm256_and_si256(a.v, b.v);
+#endif
+    v = FASTEMBED_WIDE(add_epi8)(v, FASTEMBED_WIDE(shuffle_epi8)(load(kCounts.data()).v, common));
+  }
+  FASTEMBED_INLINE void add_closeness(Bytes a, Bytes b, std::int16_t cap) {
+    const auto gap = FASTEMBED_WIDE(abs_epi16)(FASTEMBED_WIDE(sub_epi16)(a.v, b.v));
+    const auto closeness = FASTEMBED_WIDE(subs_epu16)(FASTEMBED_WIDE(set1_epi16)(cap), gap);
+    v = FASTEMBED_WIDE(add_epi32)(v, FASTEMBED_WIDE(madd_epi16)(closeness, closeness));
   }
   FASTEMBED_INLINE Floats totals() const {
     return Floats::of(
@@ -450,6 +462,33 @@ struct Bytes {
       sums[n] = std::int16_t(std::min(sums[n] + std::max(left[n] - right[n], 0), 32767));
     std::memcpy(v, sums, sizeof v);
   }
+  void add_common_bits(Bytes a, Bytes b) {
+#if defined(FASTEMBED_NEON)
+    vst1q_u8(v, vaddq_u8(vld1q_u8(v), vcntq_u8(vandq_u8(vld1q_u8(a.v), vld1q_u8(b.v)))));
+#else
+    // No byte carries into the next while the sums stay below 256.
+    std::uint64_t sums[kLanes / 2], left[kLanes / 2], right[kLanes / 2];
+    std::memcpy(sums, v, sizeof v);
+    std::memcpy(left, a.v, sizeof v);
+    std::memcpy(right, b.v, sizeof v);
+    constexpr std::uint64_t kEach = 0x0101010101010101;
+    for (int w = 0; w < kLanes / 2; ++w) {
+      const std::uint64_t common = left[w] & right[w], pairs = common - (common >> 1 & 5 * kEach);
+      sums[w] += (pairs & 3 * kEach) + (pairs >> 2 & 3 * kEach);
+    }
+    std::memcpy(v, sums, sizeof v);
+#endif
+  }
+  void add_closeness(Bytes a, Bytes b, std::int16_t cap) {
+    std::int32_t sums[kLanes];
+    std::uint16_t left[2 * kLanes], right[2 * kLanes];
+    std::memcpy(sums, v, sizeof v);
+    std::memcpy(left, a.v, sizeof v);
+    std::memcpy(right, b.v, sizeof v);
+    for (int n = 0; n < 2 * kLanes; ++n)
+      sums[n / 2] += square(std::max(cap - std::abs(std::int16_t(left[n] - right[n])), 0));
+    std::memcpy(v, sums, sizeof v);
+  }
   Floats totals() const {
     std::int16_t sums[kLanes][2];
     std::memcpy(sums, v, sizeof v);
@@ -459,35 +498,6 @@ struct Bytes {
   }
 #endif
 };
-
-constexpr Index kByteRow = 32;
-
-/// Adds up the listed rows of a table that is kByteRow bytes wide. Each sum must fit in a byte.
-FASTEMBED_INLINE void add_byte_rows(const std::uint8_t* table, const std::int32_t* rows,
-                                    Index count, std::uint8_t* sums) {
-#if defined(EIGEN_VECTORIZE_AVX2)
-  const auto row = [=](Index e) {
-    return _mm256_loadu_si256(
-        reinterpret_cast<const __m256i*>(table + kByteRow * std::size_t(rows[e])));
-  };
-  __m256i even = _mm256_setzero_si256(), odd = even;
-  Index e = 0;
-  for (; e + 4 <= count; e += 4) {
-    even = _mm256_add_epi8(even, _mm256_add_epi8(row(e), row(e + 1)));
-    odd = _mm256_add_epi8(odd, _mm256_add_epi8(row(e + 2), row(e + 3)));
-  }
-  for (; e < count; ++e) even = _mm256_add_epi8(even, row(e));
-  _mm256_storeu_si256(reinterpret_cast<__m256i*>(sums), _mm256_add_epi8(even, odd));
-#else
-  // No byte carries into the next while the sums stay below 256.
-  std::uint64_t totals[kByteRow / 8] = {}, words[kByteRow / 8];
-  for (Index e = 0; e < count; ++e) {
-    std::memcpy(words, table + kByteRow * std::size_t(rows[e]), kByteRow);
-    for (Index w = 0; w < kByteRow / 8; ++w) totals[w] += words[w];
-  }
-  std::memcpy(sums, totals, kByteRow);
-#endif
-}
 
 /// Fetches one register of interleaved (x, y) pairs, lane l getting number id(l). Plain loads and
 /// blends are faster than the gather instructions.

@@ -26,7 +26,14 @@ struct PivotIndex {
   /// The points must have dense rows of type T.
   PivotIndex(const Points& points, std::uint64_t seed, const Context& context) {
     const std::optional<Metric>& metric = points.measure().metric;
-    of_presences_ = metric && counts_presences<T>(*metric, points.rows().dense<T>());
+    const auto X = points.rows().dense<T>();
+    // This only chooses the kind of pivots, so some of the rows are enough to tell.
+    const auto is_binary = [&] {
+      const Matrix<T> some = take_rows<T>(X, Random(seed).sample(X.rows(), 1024));
+      return (some.array() == 0 || some.array() == 1).all();
+    };
+    of_presences_ = metric && (metric->kind == MetricKind::kJaccard ||
+                               (metric->kind == MetricKind::kHamming && is_binary()));
     has_means_ = of_presences_ || (metric && metric->kind != MetricKind::kHamming);
     // Small cells fit a neighbourhood closely, but each query meets every cell's pivot.
     const Index usual_size =

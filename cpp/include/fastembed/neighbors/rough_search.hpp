@@ -42,7 +42,9 @@ class RoughSearch final : public Search<T> {
     return rows;
   }
 
-  Index listed(Index k) const { return std::max(k, std::min(k + 1 + k / 16, rows_.rows() - 1)); }
+  Index listed(Index k) const {
+    return std::max(k, std::min(k + frame_.spare(k), rows_.rows() - 1));
+  }
 
   /// Whether the lists of a sample hold its nearest, as far as lists of twice the length show, and
   /// leave few rows in doubt.
@@ -70,7 +72,6 @@ class RoughSearch final : public Search<T> {
   /// off, as when it was clipped or its neighbours are nearer than a step of the rounding.
   Neighbors<T> measured(const Rows& queries, bool own, const Neighbors<float>& lists, Index k,
                         const Context& context) const {
-    constexpr T kTolerance = T(0.02);
     const auto X = rows_.dense<T>(), Q = queries.dense<T>();
     const Index length = lists.indices.cols();
     Neighbors<T> found(Q.rows(), k);
@@ -91,7 +92,8 @@ class RoughSearch final : public Search<T> {
         nearest.offer(distances.data(), length, [&](Index r) { return lists.indices(i, r); });
         nearest.write(found, i);
         const T radius = found.distances(i, k - 1);
-        if (radius > 0 && !(error / T(length) < kTolerance * radius && std::isfinite(radius)))
+        if (radius > 0 &&
+            !(error / T(length) < frame_.tolerance() * radius && std::isfinite(radius)))
           found.distances(i, 0) = NAN;
       }
     });

@@ -51,6 +51,20 @@ T limit_for(const T* values, Index count, Index k) {
   return high;
 }
 
+/// Likewise, but from one pass, and with up to about half as many again below it. It is the limit
+/// of the least values of interleaved groups, which are written to `least`.
+inline float loose_limit_for(const float* values, Index count, Index k, std::vector<float>& least) {
+  const Index groups = round_up(2 * k, kLanes);
+  if (count < 3 * groups) return limit_for(values, count, k);
+  least.resize(groups);
+  for (Index g = 0; g < groups; g += kLanes) {
+    Floats lowest(kInfinity<float>);
+    for (Index j = g; j < count; j += groups) lowest = min(lowest, Floats::load(values + j));
+    lowest.store(&least[g]);
+  }
+  return limit_for(least.data(), groups, k);
+}
+
 /// Moves the padded values below `limit`, and their ids, to the front. Returns their number.
 inline Index keep_below(float* values, PointId* ids, Index count, float limit) {
   Index kept = 0;

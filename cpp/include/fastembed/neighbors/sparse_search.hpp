@@ -47,14 +47,18 @@ class SparseSearch final : public Search<T> {
   struct Scratch {
     std::vector<T> overlaps;  // By row.
     std::vector<PointId> met;
-    std::vector<float> keys;  // Of the rows met. They rise with the distance.
+    std::vector<T> shared;    // The overlaps of the rows met.
+    std::vector<float> keys;  // Likewise. They rise with the distance.
     Nearest<T> nearest;
     std::vector<T> values = {}, distances = {};
     std::vector<PointId> shortlist = {};
+    std::vector<float> least = {};
   };
 
   static FASTEMBED_INLINE bool is_unmet(const T& overlap) {
-    return std::memcmp(&overlap, &kUnmet, sizeof(T)) == 0;
+    std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t> bits;
+    std::memcpy(&bits, &overlap, sizeof bits);
+    return bits == std::numeric_limits<decltype(bits)>::min();
   }
 
   /// Whether rows that share nothing are all at distance 1, whatever their sizes.
@@ -80,33 +84,59 @@ class SparseSearch final : public Search<T> {
     return T(size);
   }
 
-  /// Adds up the overlaps with row i, and lists the rows that it meets. Returns their number.
+  /// Lists the rows that row i meets, with their overlaps, and returns the length of the list. It
+  /// has gaps, whose overlap is kUnmet, since telling a row's first meeting apart would be slow.
   template <class Terms>
   Index meet(const SparseView<T>& X, Index i, Terms terms, Scratch& s) const {
-    T* const overlaps = s.overlaps.data();
-    PointId* met = s.met.data();
-    const PointId* const rows = columns_.columns.data();
-    const T* const values = columns_.values.data();
-    for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e) {
-      const T x = s.values[e - X.offsets[i]];
-      for (Index at = columns_.offsets[X.columns[e]], last = columns_.offsets[X.columns[e] + 1];
-           at < last; ++at) {
-        const PointId j = *met = rows[at];
-        met += is_unmet(overlaps[j]);
-        overlaps[j] += terms.overlap(x, values[at]) + T(0);
-      }
+    T *const overlaps = s.overlaps.data(), *const shared = s.shared.data();
+    PointId* const met = s.met.data();
+    const Index n = points_.size(), first = X.offsets[i], last = X.offsets[i + 1];
+    if (first == last) return 0;
+    const auto length = [&](PointId j) { return columns_.offsets[j + 1] - columns_.offsets[j]; };
+    const auto shorter = [&](PointId a, PointId b) { return length(a) < length(b); };
+    // Calls visit(place, row, term) on the list of entry e, and copies it to `met` if there is
+    // room.
+    const auto walk = [&](Index e, Index from, const auto& visit) {
+      const T x = s.values[e - first];
+      const Index count = length(X.columns[e]);
+      const PointId* const rows = columns_.columns.data() + columns_.offsets[X.columns[e]];
+      const T* const values = columns_.values.data() + columns_.offsets[X.columns[e]];
+      for (Index r = 0; r < count; ++r) visit(r, rows[r], terms.overlap(x, values[r]) + T(0));
+      if (from + count <= n) std::copy_n(rows, count, met + from);
+      return count;
+    };
+    // The longest list comes last, when its rows' sums can be taken at once.
+    const Index longest =
+        std::max_element(X.columns + first, X.columns + last, shorter) - X.columns;
+    const Index taken = length(X.columns[longest]);
+    Index count = taken;
+    for (Index e = first; e < last; ++e) {
+      if (e != longest)
+        count += walk(e, count, [=](Index, PointId j, T term) { overlaps[j] += term; });
     }
-    return met - s.met.data();
+    walk(longest, 0, [=](Index r, PointId j, T term) {
+      shared[r] = std::exchange(overlaps[j], kUnmet) + term;
+    });
+    if (count > n) std::iota(met + taken, met + (count = taken + n), 0);
+    for (Index c = taken; c < count; ++c) shared[c] = std::exchange(overlaps[met[c]], kUnmet);
+    return count;
   }
 
-  /// Adds the nearest `wanted` rows that share nothing. Those that tie are drawn at random.
-  Index meet_strangers(Index count, Index wanted, std::optional<Index> own, T size,
+  /// Closes the gaps, and adds the nearest `wanted` rows that share nothing. Those that tie are
+  /// drawn at random.
+  Index meet_strangers(Index listed, Index wanted, std::optional<Index> own, T size,
                        Scratch& s) const {
     const Index n = points_.size();
+    Index count = 0;
+    for (Index c = 0; c < listed; ++c) {
+      if (is_unmet(s.shared[c])) continue;
+      s.overlaps[s.met[count] = s.met[c]] = 0;
+      s.shared[count++] = s.shared[c];
+    }
     wanted = std::min(n, count + wanted);
     const auto add = [&](PointId j) {
       if (!is_unmet(s.overlaps[j])) return;
-      s.overlaps[j] = 0;
+      s.overlaps[j] = s.shared[count] = 0;
       s.met[count++] = j;
     };
     Random random(own.value_or(0));
@@ -121,12 +151,15 @@ class SparseSearch final : public Search<T> {
         add(first[random.below(last - first)]);
       while (count < wanted && first != last) add(*first++);
     }
+    for (Index c = 0; c < count; ++c) s.overlaps[s.met[c]] = kUnmet;
     return count;
   }
 
-  void make_keys(Index first, Index count, T a, Scratch& s) const {
+  void make_keys(Index count, T a, Scratch& s) const {
     const auto each = [&](const auto& key) {
-      for (Index c = first; c < count; ++c) s.keys[c] = float(key(s.overlaps[s.met[c]], s.met[c]));
+      for (Index c = 0; c < count; ++c)
+        s.keys[c] =
+            float(key(s.shared[c], s.met[c])) + (is_unmet(s.shared[c]) ? kInfinity<float> : 0);
       pad_with_infinity(s.keys.data(), count);
     };
     if (kind_ == MetricKind::kCosine && a > 0)
@@ -155,12 +188,12 @@ class SparseSearch final : public Search<T> {
     }
     Index count =
         with_terms(*column_sum_of(kind_), [&](auto terms) { return meet(X, i, terms, s); });
-    make_keys(0, count, a, s);
+    make_keys(count, a, s);
     const float nearest_stranger = float(is_relative() ? a > 0 : a + sizes_[by_size_[0]]);
-    float limit = count >= k ? limit_for(s.keys.data(), count, k) : kInfinity<float>;
-    if (limit > nearest_stranger) {
-      const Index met = std::exchange(count, meet_strangers(count, k, own, a, s));
-      make_keys(met, count, a, s);
+    float limit = count >= k ? loose_limit_for(s.keys.data(), count, k, s.least) : kInfinity<float>;
+    if (!(limit <= nearest_stranger) || count_below(s.keys.data(), count, limit) < k) {
+      count = meet_strangers(count, k, own, a, s);
+      make_keys(count, a, s);
       limit = limit_for(s.keys.data(), count, k);
     }
     // Room for the rounding of the overlaps.
@@ -169,15 +202,16 @@ class SparseSearch final : public Search<T> {
     for (Index c = 0; c < count; c += kLanes) {
       for (unsigned mask = lanes_less(Floats::load(&s.keys[c]), Floats(limit)); mask;
            mask &= mask - 1)
-        s.shortlist.push_back(s.met[c + lowest_bit(mask)]);
+        s.shortlist.push_back(PointId(c + lowest_bit(mask)));
     }
-    for (const PointId j : s.shortlist) {
-      const T sizes = a + sizes_[j], sum = sizes - 2 * s.overlaps[j];
+    for (PointId& j : s.shortlist) {
+      const T shared = s.shared[j];
+      j = s.met[j];
+      const T sizes = a + sizes_[j], sum = sizes - 2 * shared;
       const bool sound = sum > kCancelled * sizes && a > 0 && sizes_[j] > 0;
       s.distances.push_back(sound ? T(distance_from_sum(kind_, sum, sizes, scale_, X.cols))
                                   : exact.at(i, j));
     }
-    for (Index c = 0; c < count; ++c) s.overlaps[s.met[c]] = kUnmet;
   }
 
   Neighbors<T> search(const Points& queries, bool own_rows, Index k, const Context& context) const {
@@ -188,8 +222,8 @@ class SparseSearch final : public Search<T> {
     parallel_for(
         context, queries.size(), 32,
         [&] {
-          return Scratch{std::vector<T>(n, kUnmet), std::vector<PointId>(n + 1),
-                         std::vector<float>(n + kLanes), Nearest<T>(k)};
+          return Scratch{std::vector<T>(n, kUnmet), std::vector<PointId>(2 * n),
+                         std::vector<T>(2 * n), std::vector<float>(2 * n + kLanes), Nearest<T>(k)};
         },
         [&](Index begin, Index end, Scratch& s) {
           for (Index i = begin; i < end; ++i) {

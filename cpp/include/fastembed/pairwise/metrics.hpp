@@ -54,13 +54,6 @@ void unit_row(const T* row, Index count, bool centered, T* out) {
   if (squared > 0) unit /= T(std::sqrt(squared));
 }
 
-/// Whether the metric sees in these rows only which values are present.
-template <class T>
-bool counts_presences(Metric metric, Strided<T> X) {
-  return metric.kind == MetricKind::kJaccard ||
-         (metric.kind == MetricKind::kHamming && is_binary(X));
-}
-
 /// Returns the largest magnitude in two finite tables with the same columns.
 template <class T>
 T require_comparable(Strided<T> X, Strided<T> Y, const Context& context,
@@ -68,6 +61,7 @@ T require_comparable(Strided<T> X, Strided<T> Y, const Context& context,
   require(X.cols == Y.cols && X.cols > 0 && Y.rows > 0, "X has ", X.cols, " columns and ",
           name_of_y, " has ", Y.cols, ". They need the same ones, and cannot be empty.");
   const T largest = require_finite<T>(X, "X", context);
+  if (X.data == Y.data && X.rows == Y.rows && X.row_step == Y.row_step) return largest;
   return std::max(largest, require_finite<T>(Y, name_of_y, context));
 }
 
@@ -79,17 +73,20 @@ class MetricDistances final : public Pairwise<T> {
                   const Context& context = Context())
       : Pairwise<T>(X.rows, Y.rows()), X_(X.by_rows()), metric_(metric) {
     require(metric.p > 0, "Minkowski's p must be positive, but is ", metric.p, ".");
+    const bool jaccard = metric.kind == MetricKind::kJaccard;
+    if ((jaccard || metric.kind == MetricKind::kHamming) && X_.cols == Y.cols() && Y.size() > 0) {
+      overlaps_ = std::make_shared<const Overlaps>(Strided<T>(X_), Strided<T>(Y), context);
+      if (overlaps_->binary()) return;
+    }
     const T largest = require_comparable<T>(X_, Y, context);
+    if (jaccard) return;
+    overlaps_.reset();
     // High in the range of T, so that squares neither overflow nor, next to a far point, vanish.
     constexpr int kExponent = std::numeric_limits<T>::max_exponent / 3;
     scale_ = unit_scale<T>(largest, kExponent);
     if (metric.squares_differences() && !squares_resolve<T, T>(Y, largest, kExponent)) {
       refuse_magnitude<T>(X_, largest);
       refuse_magnitude<T>(Y, largest);
-    }
-    if (counts_presences<T>(metric, Y) && counts_presences<T>(metric, X_)) {
-      overlaps_.emplace(Strided<T>(X_), Strided<T>(Y), context);
-      return;
     }
     Matrix<T> prepared(Y.rows(), Y.cols() + metric.angular());
     parallel_for(context, Y.rows(), chunk_for(Y.cols()), [&](Index begin, Index end) {
@@ -115,11 +112,12 @@ class MetricDistances final : public Pairwise<T> {
   };
 
   void fill_by_overlaps(TileRows tile_rows, Index col, Span<T> tile) const {
-    const T cols = T(X_.cols);
+    using P = Pack<T>;
+    const P cols{T(X_.cols)};
     const bool jaccard = metric_.kind == MetricKind::kJaccard;
     for (Index i = 0; i < tile.rows(); ++i) {
-      overlaps_->compare(tile_rows[i], col, tile.cols(), &tile(i, 0), [=](T shared, T either) {
-        return (either - shared) / (jaccard ? std::max(either, T(1)) : cols);
+      overlaps_->compare(tile_rows[i], col, tile.cols(), &tile(i, 0), [=](P shared, P either) {
+        return (either - shared) / (jaccard ? max(either, P(1)) : cols);
       });
     }
   }
@@ -220,9 +218,9 @@ class MetricDistances final : public Pairwise<T> {
 
   Held<T> X_;
   Metric metric_;
-  T scale_;
+  T scale_ = 1;
   Panels<T> columns_;
-  std::optional<Overlaps> overlaps_;  // In place of the columns.
+  std::shared_ptr<const Overlaps> overlaps_;  // In place of the columns.
 };
 
 }  // namespace detail
