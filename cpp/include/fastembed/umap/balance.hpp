@@ -17,9 +17,10 @@ inline void balance(Layout& y, const Graph& graph, const Vector<float>& weights,
   // A start that has collapsed, or has no edges, has no such size.
   constexpr float kMostChange = 16;
   constexpr int kHalvings = 10;
-  // Tight groups that lie far apart would be blown up without end. They grow by themselves, so nine
-  // in ten pairs stay within this many widths.
-  constexpr double kWidest = 36;
+  // Tight groups that lie far apart would be blown up without end. They grow by themselves, so
+  // these shares of the pairs stay within these many widths. A few far groups then keep their
+  // distance.
+  constexpr std::pair<double, double> kWidest[] = {{0.9, 90}, {0.7, 28}};
   const UmapCurve curve = forces.curve;
   Random random(forces.seed);
   const Index n = y.cols();
@@ -55,9 +56,12 @@ inline void balance(Layout& y, const Graph& graph, const Vector<float>& weights,
     change = std::sqrt(change);
     if (slope != 0) factor = slope > 0 ? factor / change : factor * change;
   }
-  const auto far = apart.begin() + std::ptrdiff_t(apart.size() * 9 / 10);
-  std::nth_element(apart.begin(), far, apart.end());
-  y *= *far > 0 ? std::min(factor, float(kWidest * curve.width()) / *far) : factor;
+  for (const auto& [share, widths] : kWidest) {
+    const auto far = apart.begin() + std::ptrdiff_t(share * double(apart.size()));
+    std::nth_element(apart.begin(), far, apart.end());
+    if (*far > 0) factor = std::min(factor, float(widths * curve.width()) / *far);
+  }
+  y *= factor;
 }
 
 }  // namespace fastembed::detail

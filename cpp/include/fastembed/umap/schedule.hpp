@@ -36,13 +36,16 @@ inline UmapSchedule coarse_schedule() {
 /// For the whole graph. `refines` says that the start has its groups in place already.
 inline UmapSchedule final_schedule(Index n, bool refines, const UmapOptions& options) {
   // Steps cost little on few points, so those get more.
-  const double steps = 120 * std::clamp(std::sqrt(20'000 / double(n)), 1.0, 3.0);
+  const double steps = std::clamp(120 * std::sqrt(20'000 / double(n)), 160.0, 360.0);
   // The more points there are, the more room they need to sort themselves into neighbourhoods.
   const double crowding = std::clamp(std::cbrt(double(n) / 1000), 1.0, 3.0);
   UmapSchedule schedule;
   schedule.steps = options.n_epochs.value_or(int(refines ? steps : 3 * steps));
-  schedule.rate = 2 * options.learning_rate;
-  schedule.cooling = 3;
+  // Long steps part clusters more cleanly. They would fray a picture, but with more axes points
+  // have room to pass each other.
+  const bool roomy = options.n_components > 3;
+  schedule.rate = (roomy ? 4 : 2) * options.learning_rate;
+  schedule.cooling = roomy ? 1.5 : 3;
   schedule.repulsion = {crowding, std::sqrt(crowding)};
   schedule.samples = {12, 48};
   return schedule;
