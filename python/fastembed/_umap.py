@@ -248,13 +248,11 @@ class UMAP(WeightedRows, GraphLayout):
         result = _core.umap(listed or points, options, context)
         self._source.warn_if_mistaken(rows)
 
-        self._adopt(result, dtype)
+        self._adopt(result, None if listed else result.model, rows, dtype)
         self.graph_, self.a_, self.b_ = result.graph, result.curve.a, result.curve.b
         self._n_neighbors = options.n_neighbors
         self._local_connectivity = options.local_connectivity
         self._disconnection_distance = options.disconnection_distance
-        if not listed:
-            self._placer = self.embedding_.copy(), result.model
 
     def _make_model(self, points: _core.Points, weights: Array, context: _core.Context) -> Any:
         options = _core.UmapOptions()

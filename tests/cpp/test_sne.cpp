@@ -133,7 +133,8 @@ void check_fast_descent(Similarity similarity, Normalized normalized, const Matr
   for (const bool weighted : {false, true}) {
     if (weighted)
       options.weights = (0.5 * Random(6).normal_matrix<double>(map.rows(), 1)).array().exp();
-    const Affinities P = joint_affinities(meshed_rows(), normalized, options, context);
+    const Affinities P =
+        affinities_to_lay_out(meshed_rows(), normalized, similarity, options, context);
     Affinities dense = P;
     make_dense(dense);
     Layout y = take_points(map.transpose().cast<float>(), P.graph.order, context);
@@ -144,6 +145,29 @@ void check_fast_descent(Similarity similarity, Normalized normalized, const Matr
         exact(dense, similarity, options, context);
     CHECK_AT_MOST(check::relative_error(fast.gradient(y, step), exact.gradient(y, step)), 0.03);
     CHECK_AT_MOST(std::abs(fast.cost(y) / exact.cost(y) - 1), 1e-3);
+  }
+}
+
+TEST(packed_lists_give_the_plain_affinities) {
+  // Copies and multiples of a row coincide under the cosine metric, and so make a heavy point.
+  Matrix<float> X = clusters(1100);
+  for (Index i = 1; i < 20; ++i) X.row(50 * i) = float(1 + i % 3) * X.row(0);
+  const auto options = briefly<TsneOptions>(2, 1);
+  // The first search hands over its lists as it finds them, and the second holds them all.
+  for (const auto& [kind, normalized] : {std::pair(MetricKind::kCosine, Normalized::kOverPairs),
+                                         std::pair(MetricKind::kChebyshev, Normalized::kByRow)}) {
+    const Points points(X, Metric{kind});
+    Affinities plain = joint_affinities(points, normalized, options, Context());
+    const Affinities packed = packed_affinities<float>(points, normalized, {}, options, Context(2));
+    CHECK(packed.graph.order == plain.graph.order);
+    CHECK(packed.distinct.weights == plain.distinct.weights && packed.sigmas == plain.sigmas);
+    CHECK_AT_MOST(std::abs(packed.entropy / plain.entropy - 1), 1e-5);
+    make_dense(plain);
+    Matrix<float> unpacked = Matrix<float>::Zero(plain.dense.rows(), plain.dense.cols());
+    for (Index i = 0; i < packed.size(); ++i)
+      packed.edges.for_each_edge(
+          i, [&](Index j, float p) { unpacked(i, j) += packed.weights[i] * p; });
+    CHECK_AT_MOST(check::relative_error(unpacked, plain.dense), 1e-5);
   }
 }
 

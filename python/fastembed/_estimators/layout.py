@@ -12,10 +12,13 @@ from .._base.parameters import Count, refusal, seed_of, whole_number
 from .._base.transient import transient
 from .._data.arrays import Array, Data, Rows, as_rows, cast, row_weights
 from .._data.condensed import count_points
+from .._sources.sharded import ShardedRows
 from .diagnostics import Diagnostics
 from .neighbor_graph import NeighborGraphEstimator
 
 Callback: TypeAlias = Callable[[int, float, Array], object]
+#: A larger table is copied only after the layout, which needs that room for its graph.
+MOST_CELLS_COPIED_FIRST = 2**25
 
 
 class GraphLayout(NeighborGraphEstimator):
@@ -51,7 +54,7 @@ class GraphLayout(NeighborGraphEstimator):
         """Set the shared options. Returns the rows, their points and the type of their map."""
         options.n_components = whole_number("n_components", self.n_components)
         options.seed = self._seed = seed_of(self.random_state)
-        rows, points = self._keep_every_row(X, context)
+        rows, points = self._keep_every_row(X, context, MOST_CELLS_COPIED_FIRST)
         dtype = self._source.output_type(X, rows)
         options.weights = row_weights(sample_weight, count_points(rows))
         self._watch(options, dtype)
@@ -73,12 +76,18 @@ class GraphLayout(NeighborGraphEstimator):
 
         options.callback = stops
 
-    def _adopt(self, result: _core.LayoutResult, dtype: Any) -> None:
+    def _adopt(self, result: _core.LayoutResult, model: Any, rows: Rows, dtype: Any) -> None:
+        """`model` places new rows, or is None. `rows` and `dtype` are from `_prepare`."""
         self.embedding_ = cast(result.map, dtype)
         self.n_iter_ = result.iterations
         self.neighbor_recall_ = result.recall
         self._n_features_out = self.embedding_.shape[1]
         self._point_weights = result.weights.copy() if result.weights.size else None
+        if self._reference is rows and not isinstance(rows, ShardedRows):
+            # The model refers to the caller's cells, so the first `transform` makes another.
+            self._reference = rows.copy()
+        elif model is not None:
+            self._placer = self.embedding_.copy(), model
 
     @transient
     def _placer(self) -> tuple[Array, Any]:

@@ -76,7 +76,7 @@ class NeighborEmbedding(GraphLayout):
                 f" {max(options.perplexities):g}, so {max(result.perplexities):.3g} was used. "
                 "Give each row three times as many neighbours as the perplexity.",
             )
-        self._adopt(result, dtype)
+        self._adopt(result, result.model, rows, dtype)
         self._adopt_own(result, options, dtype)
 
     def _needs_only_neighbors(self) -> bool:
@@ -165,4 +165,3 @@ class NeighborEmbedding(GraphLayout):
             self.sigmas_ = cast(result.sigmas if several else result.sigmas[:, 0], dtype)
         self._dof, self._exact = self._similarity_dof(), options.exact
         self._sample_weight = options.weights.copy() if options.weights.size else None
-        self._placer = self.embedding_.copy(), result.model

@@ -1,5 +1,6 @@
 """The estimators that need only each row's neighbours, which a Dask cluster can find for them."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -45,13 +46,21 @@ class NeighborGraphEstimator(DistanceEstimator):
             ShardedRows(blocks, space, head, self._wanted_recall(), seed), context, **inputs
         )
 
-    def _keep_every_row(self, X: Data, context: _core.Context) -> tuple[Rows, _core.Points]:
-        """Read the rows to fit, and keep them as the reference."""
+    def _keep_every_row(
+        self, X: Data, context: _core.Context, most_copied: float = math.inf
+    ) -> tuple[Rows, _core.Points]:
+        """Read the rows to fit, and keep them as the reference.
+
+        Features with more cells than `most_copied` are left for the caller to copy.
+        """
         if isinstance(X, ShardedRows):
             self._reference, self._given = X, None
             return X, X.points()
         rows = self._read_to_fit(X, least_rows=2)
-        self._reference, self._given = self._source.keep(rows, None)
+        if rows.size > most_copied and not self._source.precomputed:
+            self._reference, self._given = rows, None
+        else:
+            self._reference, self._given = self._source.keep(rows, None)
         return rows, self._points_of(rows if self._source.precomputed else self._reference, context)
 
     def _points_of(self, rows: Rows, context: _core.Context) -> _core.Points:

@@ -1,4 +1,4 @@
-"""`transform` for t-SNE and SNE."""
+"""`transform` for t-SNE, SNE and UMAP."""
 
 import numpy as np
 import pytest
@@ -89,3 +89,14 @@ def test_multiples_of_a_fitted_row_return_to_its_place(kind, metric):
     X[20:30] = X[19] * np.arange(2, 12)[:, None]
     model = kind(metric=metric).fit(X)
     assert (model.transform(X) == model.embedding_).all()
+
+
+@pytest.mark.parametrize("Method", [TSNE, UMAP])
+def test_a_table_that_is_copied_after_its_layout_is_still_the_models_own(Method, monkeypatch):
+    rows = DIGITS.data[:220]
+    X, new = rows[:200].copy(), rows[200:]
+    expected = Method().fit(X).transform(new)
+    monkeypatch.setattr("fastembed._estimators.layout.MOST_CELLS_COPIED_FIRST", 0)
+    model = Method().fit(X)
+    X[:] = 0
+    np.testing.assert_array_equal(model.transform(new), expected)

@@ -75,19 +75,35 @@ void require_memory(double bytes, const Message& job, const Pieces&... way_out) 
                          " GB. ", way_out...));
 }
 
+#ifdef MADV_HUGEPAGE
+/// Applies to the huge pages that lie wholly among these cells.
+template <class T>
+void advise(T* cells, Index count, int advice) {
+  constexpr std::uintptr_t kHugePage = 1 << 21;
+  const auto begin = reinterpret_cast<std::uintptr_t>(cells);
+  const std::uintptr_t first = (begin + kHugePage - 1) & ~(kHugePage - 1);
+  const std::uintptr_t last = (begin + count * sizeof(T)) & ~(kHugePage - 1);
+  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, advice);
+}
+#endif
+
 /// An uninitialised matrix. With small pages, first touching a large one costs more than most
 /// passes over it, so this asks Linux for huge ones.
 template <class T>
 Matrix<T> large_matrix(Index rows, Index cols) {
   Matrix<T> m(rows, cols);
 #ifdef MADV_HUGEPAGE
-  constexpr std::uintptr_t kHugePage = 1 << 21;
-  const auto begin = reinterpret_cast<std::uintptr_t>(m.data());
-  const std::uintptr_t first = (begin + kHugePage - 1) & ~(kHugePage - 1);
-  const std::uintptr_t last = (begin + m.size() * sizeof(T)) & ~(kHugePage - 1);
-  if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_HUGEPAGE);
+  advise(m.data(), m.size(), MADV_HUGEPAGE);
 #endif
   return m;
+}
+
+/// Hands back the memory of a matrix's first cells, which must not be read again.
+template <class T>
+void release_first([[maybe_unused]] Matrix<T>& m, [[maybe_unused]] Index cells) {
+#ifdef MADV_HUGEPAGE
+  advise(m.data(), cells, MADV_DONTNEED);
+#endif
 }
 
 }  // namespace fastembed::detail

@@ -19,6 +19,7 @@ struct Graph {
   /// Makes room for the rows that `starts` describes. A spare register lets whole ones be read at
   /// the end of the last row.
   void allocate() {
+    if (columns.size() >= starts.back() + kLanes) return;
     columns = large_matrix<PointId>(1, starts.back() + kLanes);
     values = large_matrix<float>(1, starts.back() + kLanes);
   }
@@ -46,6 +47,13 @@ void reweigh(Graph& graph, const Context& context, const Change& change) {
   });
 }
 
+/// The lowest bits of a word, as many as number n points.
+inline std::int32_t id_mask_for(Index n) {
+  std::int32_t mask = 0;
+  while (mask < n - 1) mask = 2 * mask + 1;
+  return mask;
+}
+
 /// A breadth-first order, for a graph that comes with none.
 template <class T>
 std::vector<PointId> traversal_order(const SparseView<T>& graph) {
@@ -65,6 +73,68 @@ std::vector<PointId> traversal_order(const SparseView<T>& graph) {
   return order;
 }
 
+/// Counts the edges that lead to each point, calls make_room(), and then put(point, number, source,
+/// value) on each edge. for_each_edge(i, visit) calls visit(j, value) on those that leave point i.
+template <class ForEachEdge, class MakeRoom, class Put>
+void list_incoming(Index n, const ForEachEdge& for_each_edge, std::vector<PointId>& counts,
+                   const Context& context, const MakeRoom& make_room, const Put& put) {
+  // Each part of the rows writes its incoming edges to places of its own, in row order, so the
+  // number of parts does not show in the result.
+  const Index part_rows = ceil_div(n, std::min(thread_count(context), 16));
+  Matrix<PointId> next = Matrix<PointId>::Zero(ceil_div(n, part_rows), n);
+  parallel_for(context, n, part_rows, [&](Index begin, Index end) {
+    PointId* count = &next(begin / part_rows, 0);
+    for (Index i = begin; i < end; ++i) for_each_edge(i, [=](PointId j, float) { ++count[j]; });
+  });
+  counts.assign(n, 0);
+  for (Index i = 0; i < n; ++i) {
+    for (Index part = 0; part < next.rows(); ++part)
+      counts[i] += std::exchange(next(part, i), counts[i]);
+  }
+  make_room();
+  parallel_for(context, n, part_rows, [&](Index begin, Index end) {
+    PointId* number = &next(begin / part_rows, 0);
+    for (Index i = begin; i < end; ++i) {
+      for_each_edge(i, [&](PointId j, float value) { put(j, number[j]++, PointId(i), value); });
+      if (i % 4096 == 0) context.poll();
+    }
+  });
+}
+
+/// Adds each row's outgoing edges to its incoming ones, for a graph of n points or some rows of it.
+/// An edge that goes both ways gets combine(incoming, outgoing), and the others a 0 for the other
+/// way.
+template <class ForEachEdge, class Combine>
+void add_outgoing(Graph& rows, Index n, const ForEachEdge& for_each_edge, Combine combine,
+                  const Context& context) {
+  PointId* columns = rows.columns.data();
+  float* values = rows.values.data();
+  parallel_for(
+      context, rows.size(), 512, [&] { return std::vector<float>(n, 0); },
+      [&](Index begin, Index end, std::vector<float>& scratch) {
+        float* outgoing = scratch.data();
+        for (Index i = begin; i < end; ++i) {
+          for_each_edge(i, [=](PointId j, float value) { outgoing[j] = value; });
+          Index e = rows.starts[i];
+          const auto keep = [&](PointId j, float incoming) {
+            columns[e] = j, values[e] = combine(incoming, std::exchange(outgoing[j], 0.0f));
+            e += values[e] > 0;
+          };
+          for (Index in = e, last = e + rows.lengths[i]; in < last; ++in)
+            keep(columns[in], values[in]);
+          for_each_edge(i, [&](PointId j, float) { keep(j, 0); });
+          rows.lengths[i] = PointId(e - rows.starts[i]);
+        }
+      });
+}
+
+/// Where each point stands in an order.
+inline std::vector<PointId> ranks_in(const std::vector<PointId>& order) {
+  std::vector<PointId> rank(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = PointId(i);
+  return rank;
+}
+
 /// Each edge gets combine(aᵢⱼ, aⱼᵢ) of scale * A. The diagonal and zeros are left out.
 template <class T, class Combine = std::plus<float>>
 Graph symmetrize(const SparseView<T>& A, double scale, std::vector<PointId> order,
@@ -72,8 +142,7 @@ Graph symmetrize(const SparseView<T>& A, double scale, std::vector<PointId> orde
   const Index n = A.rows;
   Graph graph;
   graph.order = order.empty() ? traversal_order(A) : std::move(order);
-  std::vector<PointId> rank(n);
-  for (Index i = 0; i < n; ++i) rank[graph.order[i]] = PointId(i);
+  const std::vector<PointId> rank = ranks_in(graph.order);
   const auto for_each_edge = [&, A, scale, rank = rank.data()](Index i, const auto& visit) {
     // Rows lie far apart in this order.
     const PointId row = graph.order[i], soon = graph.order[std::min(i + 2, n - 1)];
@@ -85,68 +154,41 @@ Graph symmetrize(const SparseView<T>& A, double scale, std::vector<PointId> orde
       if (value > 0 && A.columns[e] != row) visit(rank[A.columns[e]], value);
     }
   };
-
-  // Each part of the rows writes its incoming edges to places of its own, in row order, so the
-  // number of parts does not show in the result.
-  const Index part_rows = ceil_div(n, std::min(thread_count(context), 16));
-  Matrix<PointId> next = Matrix<PointId>::Zero(ceil_div(n, part_rows), n);
-  parallel_for(context, n, part_rows, [&](Index begin, Index end) {
-    PointId* count = &next(begin / part_rows, 0);
-    for (Index i = begin; i < end; ++i) for_each_edge(i, [=](PointId j, float) { ++count[j]; });
-  });
-  graph.starts.assign(n + 1, 0);
-  graph.lengths.assign(n, 0);
-  for (Index i = 0; i < n; ++i) {
-    for (Index part = 0; part < next.rows(); ++part)
-      graph.lengths[i] += std::exchange(next(part, i), graph.lengths[i]);
-    graph.starts[i + 1] = graph.starts[i] + graph.lengths[i] + A.offsets[graph.order[i] + 1] -
-                          A.offsets[graph.order[i]];
-  }
-  require_memory(16 * double(graph.starts[n]), Message("A graph of ", graph.starts[n], " edges"),
-                 "Use fewer neighbours, or a lower perplexity.");
-  graph.allocate();
-  PointId* columns = graph.columns.data();
-  float* values = graph.values.data();
-  parallel_for(context, n, part_rows, [&](Index begin, Index end) {
-    PointId* place = &next(begin / part_rows, 0);
-    for (Index i = begin; i < end; ++i) {
-      for_each_edge(i, [=, starts = graph.starts.data()](PointId j, float value) {
-        const Index e = starts[j] + place[j]++;
-        columns[e] = PointId(i), values[e] = value;
+  list_incoming(
+      n, for_each_edge, graph.lengths, context,
+      [&] {
+        graph.starts.assign(n + 1, 0);
+        for (Index i = 0; i < n; ++i)
+          graph.starts[i + 1] = graph.starts[i] + graph.lengths[i] + A.offsets[graph.order[i] + 1] -
+                                A.offsets[graph.order[i]];
+        require_memory(16 * double(graph.starts[n]),
+                       Message("A graph of ", graph.starts[n], " edges"),
+                       "Use fewer neighbours, or a lower perplexity.");
+        graph.allocate();
+      },
+      [&](PointId j, PointId number, PointId source, float value) {
+        const Index e = graph.starts[j] + number;
+        graph.columns.data()[e] = source, graph.values.data()[e] = value;
       });
-      if (i % 4096 == 0) context.poll();
-    }
-  });
-
-  // Each row then adds its outgoing edges: to the incoming one where there is one, else at the end.
-  parallel_for(
-      context, n, 512, [&] { return std::vector<float>(n, 0); },
-      [&](Index begin, Index end, std::vector<float>& scratch) {
-        float* outgoing = scratch.data();
-        for (Index i = begin; i < end; ++i) {
-          for_each_edge(i, [=](PointId j, float value) { outgoing[j] = value; });
-          Index e = graph.starts[i];
-          const auto keep = [&](PointId j, float incoming) {
-            columns[e] = j, values[e] = combine(incoming, std::exchange(outgoing[j], 0.0f));
-            e += values[e] > 0;
-          };
-          for (Index in = e, last = e + graph.lengths[i]; in < last; ++in)
-            keep(columns[in], values[in]);
-          for_each_edge(i, [&](PointId j, float) { keep(j, 0); });
-          graph.lengths[i] = PointId(e - graph.starts[i]);
-        }
-      });
+  add_outgoing(graph, n, for_each_edge, combine, context);
   return graph;
+}
+
+/// Calls body with the lists as a sparse matrix of their distances.
+template <class T, class Body>
+auto as_sparse(const Neighbors<T>& lists, const Body& body) {
+  const Index n = lists.indices.rows();
+  std::vector<std::int64_t> offsets(n + 1);
+  for (Index i = 0; i <= n; ++i) offsets[i] = i * lists.indices.cols();
+  return body(SparseView<T>{n, n, offsets.data(), lists.indices.data(), lists.distances.data()});
 }
 
 /// Of lists whose distances have been replaced by weights. It takes their order.
 template <class T, class Combine = std::plus<float>>
 Graph symmetrize(Neighbors<T>& lists, double scale, const Context& context, Combine combine = {}) {
-  const Index n = lists.indices.rows();
-  std::vector<std::int64_t> offsets(n + 1);
-  for (Index i = 0; i <= n; ++i) offsets[i] = i * lists.indices.cols();
-  return symmetrize<T>({n, n, offsets.data(), lists.indices.data(), lists.distances.data()}, scale,
-                       std::move(lists.order), context, combine);
+  return as_sparse(lists, [&](const SparseView<T>& A) {
+    return symmetrize(A, scale, std::move(lists.order), context, combine);
+  });
 }
 
 }  // namespace fastembed::detail

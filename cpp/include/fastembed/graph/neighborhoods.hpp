@@ -86,36 +86,83 @@ class LocalWeights {
   /// all their affinity, and push them into a ring around itself.
   static constexpr double kHeaviest = 6;
 
+  /// Nothing if all are equal.
+  static std::optional<LocalWeights> of(const std::vector<double>& weights) {
+    const Eigen::Map<const Vector<double>> all(weights.data(), Index(weights.size()));
+    if (all.minCoeff() == all.maxCoeff()) return std::nullopt;
+    return LocalWeights(relative_weights(all));
+  }
+
+  /// Sets the unit of point i, from row `row` of the lists.
   template <class T>
-  LocalWeights(const std::vector<double>& weights, const Neighbors<T>& neighbors,
-               const Context& context)
-      : units(neighbors.indices.rows()) {
-    limited = relative_weights(Eigen::Map<const Vector<double>>(weights.data(), units.size()));
-    const Vector<float> logarithms = limited.array().log().cast<float>();
-    parallel_for(
-        context, units.size(), chunk_for(neighbors.indices.cols()), [&](Index begin, Index end) {
-          for (Index i = begin; i < end; ++i) {
-            double sum = 0;
-            Index count = 0;
-            for (; count < neighbors.indices.cols() && std::isfinite(neighbors.distances(i, count));
-                 ++count)
-              sum += logarithms[neighbors.indices(i, count)];
-            units[i] = count ? std::exp(sum / double(count)) : limited.minCoeff();
-          }
-        });
-    limited = limited.cwiseMin(kHeaviest * units);
-    kept_share = limited.mean();
-    units /= kept_share;
-    limited /= kept_share;
+  void measure(Index i, const Neighbors<T>& lists, Index row) {
+    double sum = 0;
+    Index count = 0;
+    for (; count < lists.indices.cols() && std::isfinite(lists.distances(row, count)); ++count)
+      sum += logarithms_[lists.indices(row, count)];
+    units_[i] = count ? std::exp(sum / double(count)) : lightest_;
   }
 
   /// How many neighbours point j counts as for point i.
-  double multiplicity(Index i, Index j) const { return std::min(limited[j] / units[i], kHeaviest); }
+  double multiplicity(Index i, Index j) const {
+    return std::min(weights_[j] / units_[i], kHeaviest);
+  }
 
-  Vector<double> limited;  ///< Each point's weight, with a mean of 1.
-  Vector<double> units;
-  double kept_share;  ///< Of the total weight.
+  /// Once every point is measured: what each counts for.
+  void limit(Distinct& distinct) const {
+    distinct.weights = weights_.cwiseMin(kHeaviest * units_);
+    const double kept_share = distinct.weights.mean();
+    distinct.weights /= kept_share;
+    distinct.weight_unit *= kept_share;
+  }
+
+ private:
+  explicit LocalWeights(Vector<double> weights)
+      : weights_(std::move(weights)),
+        units_(weights_.size()),
+        logarithms_(weights_.array().log().cast<float>()),
+        lightest_(weights_.minCoeff()) {}
+
+  Vector<double> weights_, units_;
+  Vector<float> logarithms_;
+  double lightest_;
 };
+
+/// Indexes the distinct points for up to k neighbours. search(index, copies) finds those, and
+/// returns the sets of points that coincide. If there are any, they are merged and it runs again.
+/// A fit takes `bytes_per_edge` for each neighbour.
+template <class Search>
+Distinct find_distinct(const Points& all, Copies copies, Index k, double bytes_per_edge,
+                       std::uint64_t seed, const Context& context, const Search& search) {
+  all.require_fit_by(/*kernel=*/false);
+  context.begin_stage("neighbours");
+  if (all.remote()) {
+    require_memory(double(copies.size()) * double(k) * bytes_per_edge,
+                   Message("A graph of ", k, " neighbours for each of ", copies.size(), " rows"),
+                   "Ask for fewer neighbours, or fit on a machine with more memory.");
+  }
+  copies.merge(identical_rows(all, copies.rows, context));
+  Distinct distinct;
+  SearchOptions options;
+  options.seed = seed;
+  for (bool again = true; again;) {
+    distinct.index = {};
+    distinct.points = (copies.keeps_every_row() ? all : all.subset(copies.rows)).owned();
+    DisjointSets coinciding = naming_originals(distinct.points, [&] {
+      distinct.index = {distinct.points, std::clamp<Index>(copies.size() - 1, 1, k), options,
+                        context};
+      return search(std::as_const(distinct.index), std::as_const(copies));
+    });
+    again = copies.merge(std::move(coinciding)) && !all.lists_pairs();
+  }
+  // An index takes twice the memory of its rows, and a large fit needs that room for its graph.
+  constexpr Index kMostCellsKeptIndexed = 1 << 25;
+  if (all.has_features() && all.rows().stored_cells() > kMostCellsKeptIndexed)
+    distinct.index = distinct.index.unbuilt();
+  distinct.weight_unit = copies.mean_weight();
+  distinct.copies = std::move(copies);
+  return distinct;
+}
 
 template <class T>
 struct Neighborhoods {
@@ -128,49 +175,26 @@ struct Neighborhoods {
 template <class T>
 Neighborhoods<T> find_neighborhoods(const Points& all, Copies copies, Index k, std::uint64_t seed,
                                     const Context& context) {
-  all.require_fit_by(/*kernel=*/false);
-  context.begin_stage("neighbours");
-  if (all.remote()) {
-    // The lists, both directions of each edge, and the layout's own copy of those.
-    require_memory(double(copies.size()) * double(k) * (24 + sizeof(T)),
-                   Message("A graph of ", k, " neighbours for each of ", copies.size(), " rows"),
-                   "Ask for fewer neighbours, or fit on a machine with more memory.");
-  }
-  copies.merge(identical_rows(all, copies.rows, context));
-  Neighborhoods<T> found;
-  Distinct& distinct = found.distinct;
-  SearchOptions search;
-  search.seed = seed;
-  for (bool again = true; again;) {
-    distinct.points = (copies.keeps_every_row() ? all : all.subset(copies.rows)).owned();
-
-    naming_originals(distinct.points, [&] {
-      distinct.index = {distinct.points, std::clamp<Index>(copies.size() - 1, 1, k), search,
-                        context};
-      found.neighbors = copies.size() > 1 ? distinct.index.template among<T>(
-                                                distinct.index.most_neighbors(), context)
-                                          : no_neighbors<T>(1, 1);
+  // The lists, both directions of each edge, and the layout's own copy of those.
+  constexpr double kBytes = 24 + sizeof(T);
+  Neighbors<T> lists;
+  Distinct distinct = find_distinct(all, std::move(copies), k, kBytes, seed, context,
+                                    [&](const NeighborIndex& index, const Copies& present) {
+                                      lists = present.size() > 1
+                                                  ? index.among<T>(index.most_neighbors(), context)
+                                                  : no_neighbors<T>(1, 1);
+                                      return coinciding_points(lists, all);
+                                    });
+  if (distinct.copies.size() < lists.indices.rows()) lists = without_copies(lists, distinct.copies);
+  distinct.recall = lists.recall;
+  std::optional<LocalWeights> local = LocalWeights::of(distinct.copies.weights);
+  if (local) {
+    parallel_for(context, lists.indices.rows(), chunk_for(k), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) local->measure(i, lists, i);
     });
-    again = copies.merge(coinciding_points(found.neighbors, all));
-    if (again && all.lists_pairs()) {
-      found.neighbors = without_copies(found.neighbors, copies);
-      break;
-    }
+    local->limit(distinct);
   }
-  // An index takes twice the memory of its rows, and a large fit needs that room for its graph.
-  constexpr Index kMostCellsKeptIndexed = 1 << 25;
-  if (all.has_features() && all.rows().stored_cells() > kMostCellsKeptIndexed)
-    distinct.index = distinct.index.unbuilt();
-  const auto [lightest, heaviest] =
-      std::minmax_element(copies.weights.begin(), copies.weights.end());
-  if (*lightest < *heaviest)
-    distinct.weights =
-        found.local_weights.emplace(copies.weights, found.neighbors, context).limited;
-  distinct.weight_unit =
-      copies.mean_weight() * (found.local_weights ? found.local_weights->kept_share : 1);
-  distinct.copies = std::move(copies);
-  distinct.recall = found.neighbors.recall;
-  return found;
+  return {std::move(distinct), std::move(lists), std::move(local)};
 }
 
 }  // namespace fastembed::detail

@@ -9,31 +9,36 @@ namespace fastembed::detail {
 /// D is the number of dimensions, and a kernel has the `slope` and `log_value` of a similarity.
 class Attraction {
  public:
-  /// Refers to the graph, and to the points' weights, which are ones if null.
-  Attraction(const Graph& P, const float* weights) : P_(P), weights_(weights) {}
+  /// The weights are those that the edges were added with, and are referred to.
+  Attraction(EdgeSlices edges, const float* weights)
+      : edges_(std::move(edges)), weights_(weights) {}
 
-  /// Writes `factor` times the attraction on each point, per unit of its weight. Each call is the
-  /// next turn of the light edges.
+  /// Writes `factor` times the attraction on each point, per unit of its weight, for edges that are
+  /// scaled to a total of 1. Unless it takes `every_edge`, each call is the next turn of the light
+  /// ones.
   template <int D, class Kernel>
-  void compute(const Layout& y, Kernel kernel, float factor, EdgeTurns plan, Layout& out,
+  void compute(const Layout& y, Kernel kernel, float factor, bool every_edge, Layout& out,
                const Context& context) {
-    if (!plan_ || *plan_ != plan) edges_.arrange(P_, weights_, plan_.emplace(plan), context);
-    turn_ = (turn_ + 1) % plan.turns;
+    turn_ = (turn_ + 1) % edges_.turns;
+    factor = float(factor / std::max(edges_.total, 1e-30));
     interleave<D>(y, context);
-    parallel_for(context, edges_.count(), EdgeSlices::kWindow / kLanes,
-                 [&](Index begin, Index end) { pull<D>(begin, end, kernel, factor, out); });
+    parallel_for(context, edges_.count(), kChunk, [&](Index begin, Index end) {
+      pull<D>(begin, end, kernel, factor, every_edge, out);
+    });
   }
 
-  /// Σ pᵢⱼ log K(sᵢⱼ) over every edge of P.
+  /// Σ pᵢⱼ log K(sᵢⱼ) over every edge.
   template <int D, class Kernel>
   double expected_log_similarity(const Layout& y, Kernel kernel, const Context& context) {
     interleave<D>(y, context);
-    return parallel_sum(context, P_.size(), EdgeSlices::kWindow, [&](Index begin, Index end) {
-      return log_similarity<D>(y, begin, end, kernel);
+    return parallel_sum(context, edges_.count(), kChunk, [&](Index begin, Index end) {
+      return log_similarity<D>(y.rows(), begin, end, kernel);
     });
   }
 
  private:
+  static constexpr Index kChunk = EdgeSlices::kWindow / kLanes;
+
   /// One point's coordinates side by side, so that one load fetches two or four of them.
   template <int D>
   void interleave(const Layout& y, const Context& context) {
@@ -68,67 +73,80 @@ class Attraction {
     }
   }
 
+  /// Calls visit(weight, s) on each register of edges. By then `differences` holds own - other, and
+  /// s is its squared length. The weight lacks the lane's scale.
+  template <int D, class Registers, class Visit>
+  FASTEMBED_INLINE void walk(const std::int32_t* words, Index count, Index axes,
+                             const Registers& own, Registers& differences,
+                             const Visit& visit) const {
+    for (const std::int32_t* last = words + count * kLanes; words < last; words += kLanes) {
+      prefetch(words, 2048);
+      gather<D>(words, edges_.id_mask, differences.data());
+      Floats s(0);
+      for (Index a = 0; a < axes; ++a) {
+        differences[a] = own[a] - differences[a];
+        s = fma(differences[a], differences[a], s);
+      }
+      visit(square(to_floats(words)), s);
+    }
+  }
+
   template <int D, class Kernel>
-  void pull(Index first_slice, Index last_slice, Kernel kernel, float factor, Layout& out) const {
+  void pull(Index first_slice, Index last_slice, Kernel kernel, float factor, bool every_edge,
+            Layout& out) const {
     const Index axes = D ? D : out.rows();
     auto own = axis_registers<D>(axes), other = own, sum = own;
-    const auto add_edges = [&](Index first, Index count) FASTEMBED_INLINE_LAMBDA {
-      const std::int32_t* words = edges_.words.data() + first * kLanes;
-      for (const std::int32_t* last = words + count * kLanes; words < last; words += kLanes) {
-        prefetch(words, 2048);
-        gather<D>(words, edges_.id_mask, other.data());
-        Floats s(0);
-        for (Index a = 0; a < axes; ++a) {
-          other[a] = own[a] - other[a];
-          s = fma(other[a], other[a], s);
-        }
-        const Floats weight = square(to_floats(words)) * kernel.slope(s);
+    const auto add_edges = [&](const std::int32_t* words, Index count) FASTEMBED_INLINE_LAMBDA {
+      walk<D>(words, count, axes, own, other, [&](Floats weight, Floats s) FASTEMBED_INLINE_LAMBDA {
+        weight = weight * kernel.slope(s);
         for (Index a = 0; a < axes; ++a) sum[a] = fma(weight, other[a], sum[a]);
-      }
+      });
     };
-    for (Index slice = first_slice; slice < last_slice; ++slice) {
-      const PointId* points = &edges_.points[slice * kLanes];
-      const EdgeSlices::Extent extent = edges_.extents[slice];
+    const Index first_turn = every_edge ? 0 : turn_, turns = every_edge ? edges_.turns : 1;
+    const Floats scaled_up(float(edges_.turns / turns));
+    for (Index number = first_slice; number < last_slice; ++number) {
+      const PointId* points = &edges_.points[number * kLanes];
+      const EdgeSlices::Slice slice = edges_.slices[number];
       gather<D>(points, -1, own.data());
       for (Index a = 0; a < axes; ++a) sum[a] = Floats(0);
-      add_edges(extent.light + turn_ * edges_.turn_length, extent.per_turn);
-      for (Index a = 0; a < axes; ++a) sum[a] = sum[a] * Floats(float(edges_.turns));
-      add_edges(extent.first, extent.heavy);
+      for (Index turn = first_turn; turn < first_turn + turns; ++turn)
+        add_edges(slice.light + turn * slice.turn_step, slice.per_turn);
+      for (Index a = 0; a < axes; ++a) sum[a] = sum[a] * scaled_up;
+      add_edges(slice.heavy, slice.heavy_count);
       for (Index a = 0; a < axes; ++a) {
         float lanes[kLanes];
-        (sum[a] * Floats::load(&edges_.scales[slice * kLanes]) * Floats(factor)).store(lanes);
+        (sum[a] * Floats::load(&edges_.scales[number * kLanes]) * Floats(factor)).store(lanes);
         for (int l = 0; l < kLanes; ++l) out(a, points[l]) = lanes[l];
       }
     }
   }
 
   template <int D, class Kernel>
-  double log_similarity(const Layout& y, Index begin, Index end, Kernel kernel) const {
-    const Index axes = D ? D : y.rows();
-    auto other = axis_registers<D>(axes);
+  double log_similarity(Index rows, Index first_slice, Index last_slice, Kernel kernel) const {
+    const Index axes = D ? D : rows;
+    auto own = axis_registers<D>(axes), other = own;
     double total = 0;
-    for (Index i = begin; i < end; ++i) {
+    for (Index number = first_slice; number < last_slice; ++number) {
+      const Index first = number * kLanes;
+      gather<D>(&edges_.points[first], -1, own.data());
+      const Floats scale = Floats::load(&edges_.scales[first]);
       Floats sum(0);
-      for_each_pack<float>(P_.lengths[i], [&](Index e, Index count) {
-        PointId ids[kLanes];
-        std::memcpy(ids, P_.columns_of(i) + e, sizeof ids);
-        for (int l = 0; l < kLanes; ++l) ids[l] = l < count ? ids[l] : PointId(i);
-        gather<D>(ids, -1, other.data());
-        Floats s(0);
-        for (Index a = 0; a < axes; ++a)
-          other[a] = Floats(y(a, i)) - other[a], s = fma(other[a], other[a], s);
-        sum = fma(Floats::load_first(P_.values_of(i) + e, count), kernel.log_value(s), sum);
+      edges_.for_each_run(edges_.slices[number], [&](const std::int32_t* words, Index count) {
+        walk<D>(words, count, axes, own, other, [&](Floats weight, Floats s) {
+          sum = fma(scale * weight, kernel.log_value(s), sum);
+        });
       });
-      total += sum.sum();
+      float lanes[kLanes];
+      sum.store(lanes);
+      for (Index l = 0; l < std::min<Index>(kLanes, edges_.size - first); ++l)
+        total += lanes[l] * (weights_ ? weights_[edges_.points[first + l]] : 1);
     }
     return total;
   }
 
-  const Graph& P_;
-  const float* weights_;
-  std::optional<EdgeTurns> plan_;
-  Index turn_ = 0;
   EdgeSlices edges_;
+  const float* weights_;
+  Index turn_ = 0;
   Matrix<float> positions_;
 };
 

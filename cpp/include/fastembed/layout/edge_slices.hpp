@@ -13,14 +13,10 @@
 
 namespace fastembed::detail {
 
-/// Which edges a step visits.
+/// Which edges a step visits, unless it takes them all.
 struct EdgeTurns {
   double heavy_mass = 1;  ///< The share of the graph's weight that every step visits.
   Index turns = 1;        ///< The steps that it takes to visit the rest.
-
-  bool operator!=(const EdgeTurns& other) const {
-    return heavy_mass != other.heavy_mass || turns != other.turns;
-  }
 };
 
 /// The value above which edges hold about `mass` of P or more, per unit of their point's weight. It
@@ -59,22 +55,31 @@ class EdgeSlices {
   /// Points are sorted by degree within windows that are short enough to keep neighbours close.
   static constexpr Index kWindow = 512;
 
-  /// A slice's rows in `words`. All heavy edges come first and then each turn's, so that a step
-  /// reads two streams.
-  struct Extent {
-    Index first, heavy;
-    Index light, per_turn;  ///< Of the first turn. Each next one is `turn_length` further on.
+  /// A slice's edges, a register of them at a time. In a band, all heavy edges come first and then
+  /// each turn's, so that a step reads two streams. Padding points back at the lane's own point.
+  struct Slice {
+    std::int32_t *heavy, *light;
+    Index heavy_count, per_turn;
+    Index turn_step;  ///< From one turn's light edges to the next.
   };
 
-  /// The edges are scaled to a total of 1, and divided by their point's weight unless that is null.
-  void arrange(const Graph& P, const float* weights, EdgeTurns plan, const Context& context) {
+  EdgeSlices() = default;
+  /// For n points, whose rows are then added in order.
+  EdgeSlices(Index n, EdgeTurns plan) : id_mask(id_mask_for(n)), turns(plan.turns), plan_(plan) {}
+  EdgeSlices(const Graph& P, const float* weights, EdgeTurns plan, const Context& context)
+      : EdgeSlices(P.size(), plan) {
+    add(P, weights, context);
+  }
+
+  /// Adds a band of rows, which must be whole windows unless it is the last. `weights` are those of
+  /// its points, or null for ones.
+  void add(const Graph& P, const float* weights, const Context& context) {
     const Index n = P.size();
-    const float threshold = threshold_for_mass(P, weights, plan.heavy_mass);
+    const float threshold = threshold_for_mass(P, weights, plan_.heavy_mass);
     const auto weight = [=](Index i) { return weights ? weights[i] : 1; };
-    turns = plan.turns;
     std::vector<Survey> rows(n);
-    points.resize(round_up(n, kLanes));
-    const double total = parallel_sum(context, n, kWindow, [&](Index begin, Index end) {
+    std::vector<PointId> lanes(round_up(n, kLanes));  // Their rows of the band.
+    total += parallel_sum(context, n, kWindow, [&](Index begin, Index end) {
       double sum = 0;
       std::int64_t keys[kWindow];
       for (Index i = begin; i < end; ++i) {
@@ -83,49 +88,72 @@ class EdgeSlices {
         keys[i - begin] = i - rows[i].heavy * kMostPoints;
       }
       std::sort(keys, keys + (end - begin));
-      for (Index i = begin; i < end; ++i) points[i] = PointId(keys[i - begin] & (kMostPoints - 1));
+      for (Index i = begin; i < end; ++i) lanes[i] = PointId(keys[i - begin] & (kMostPoints - 1));
       return sum;
     });
-    std::fill(points.begin() + n, points.end(), points[n - 1]);
-    extents.clear();
-    Index heavy_length = turn_length = 0;
+    std::fill(lanes.begin() + n, lanes.end(), lanes[n - 1]);
+    for (const PointId i : lanes) {
+      points.push_back(PointId(size + i));
+      scales.push_back(float(rows[i].heaviest / weight(i) / square(double(kHeaviestWord))));
+    }
+    const Index first_slice = count();
+    Index heavy_length = 0, turn_length = 0;
     for (Index first = 0; first < n; first += kLanes) {
       Index light = 0;
       for (int l = 0; l < kLanes; ++l)
-        light =
-            std::max<Index>(light, P.lengths[points[first + l]] - rows[points[first + l]].heavy);
-      extents.push_back(
-          {heavy_length, rows[points[first]].heavy, turn_length, ceil_div(light, turns)});
-      heavy_length += extents.back().heavy;
-      turn_length += extents.back().per_turn;
+        light = std::max<Index>(light, P.lengths[lanes[first + l]] - rows[lanes[first + l]].heavy);
+      slices.push_back({nullptr, nullptr, rows[lanes[first]].heavy, ceil_div(light, turns), 0});
+      heavy_length += slices.back().heavy_count;
+      turn_length += slices.back().per_turn;
     }
-    for (Extent& extent : extents) extent.light += heavy_length;
-    const Index length = heavy_length + turns * turn_length;
-    for (id_mask = 0; id_mask < n - 1;) id_mask = 2 * id_mask + 1;
-    scales.resize(points.size());
-    for (std::size_t lane = 0; lane < points.size(); ++lane) {
-      scales[lane] = float(rows[points[lane]].heaviest / weight(points[lane]) /
-                           std::max(total, 1e-30) / square(double(kHeaviestWord)));
+    bands_.push_back(std::make_shared<Matrix<std::int32_t>>(
+        large_matrix<std::int32_t>(heavy_length + turns * turn_length, kLanes)));
+    std::int32_t *heavy = bands_.back()->data(), *light = heavy + heavy_length * kLanes;
+    for (Index s = first_slice; s < count(); ++s) {
+      Slice& slice = slices[s];
+      slice.heavy = std::exchange(heavy, heavy + slice.heavy_count * kLanes);
+      slice.light = std::exchange(light, light + slice.per_turn * kLanes);
+      slice.turn_step = turn_length * kLanes;
     }
-    if (words.rows() < length) {
-      words.resize(0, 0);
-      // Room for a later arrangement costs nothing until it is written.
-      words = large_matrix<std::int32_t>(length + length / 4, kLanes);
-    }
-    parallel_for(context, count(), kWindow / kLanes, [&](Index begin, Index end) {
+    parallel_for(context, count() - first_slice, kWindow / kLanes, [&](Index begin, Index end) {
       Matrix<std::int32_t> by_lane;
-      for (Index slice = begin; slice < end; ++slice) fill(P, rows, slice, by_lane);
+      for (Index s = begin; s < end; ++s)
+        fill(P, rows, &lanes[s * kLanes], slices[first_slice + s], by_lane);
+    });
+    size += n;
+  }
+
+  Index count() const { return Index(slices.size()); }
+
+  /// Calls visit(words, count) on each run of a slice's edges, which has `count` registers of them.
+  template <class Visit>
+  FASTEMBED_INLINE void for_each_run(const Slice& slice, const Visit& visit) const {
+    for (Index turn = 0; turn < turns; ++turn)
+      visit(slice.light + turn * slice.turn_step, slice.per_turn);
+    visit(slice.heavy, slice.heavy_count);
+  }
+
+  /// Calls visit(j, weight) on each edge of point i, per unit of the point's own weight.
+  template <class Visit>
+  void for_each_edge(Index i, const Visit& visit) const {
+    const Index lane =
+        std::find(points.begin() + i / kWindow * kWindow, points.end(), i) - points.begin();
+    for_each_run(slices[lane / kLanes], [&](const std::int32_t* words, Index registers) {
+      for (Index e = 0; e < registers; ++e) {
+        const std::int32_t word = words[e * kLanes + lane % kLanes];
+        if ((word & id_mask) != i) visit(word & id_mask, scales[lane] * square(float(word)));
+      }
     });
   }
 
-  Index count() const { return Index(extents.size()); }
-
+  Index size = 0;               ///< The points so far.
   std::vector<PointId> points;  ///< By lane. The last slice repeats its last point.
-  std::vector<float> scales;    ///< By lane: the weight of an edge is this times its word squared.
-  std::vector<Extent> extents;  ///< By slice.
-  Matrix<std::int32_t> words;   ///< Padding points back at the lane's own point.
+  /// By lane: an edge's weight, per unit of its point's, is this times its word squared.
+  std::vector<float> scales;
+  std::vector<Slice> slices;
+  double total = 0;  ///< Of the edges' weights.
   std::int32_t id_mask = 0;
-  Index turns = 1, turn_length = 0;
+  Index turns = 1;
 
  private:
   static constexpr float kHeaviestWord = 0x1p31f - 0x1p26f;
@@ -149,14 +177,13 @@ class EdgeSlices {
     return {heaviest, floor, total.sum(), heavy};
   }
 
-  void fill(const Graph& P, const std::vector<Survey>& rows, Index slice,
-            Matrix<std::int32_t>& by_lane) {
-    const Extent extent = extents[slice];
-    const Index light = turns * extent.per_turn, longest = std::max(extent.heavy, light);
+  void fill(const Graph& P, const std::vector<Survey>& rows, const PointId* lanes_rows,
+            const Slice& slice, Matrix<std::int32_t>& by_lane) const {
+    const Index light = turns * slice.per_turn, longest = std::max(slice.heavy_count, light);
     const std::int32_t mask = id_mask;
     if (by_lane.cols() < longest + kLanes) by_lane.resize(2 * kLanes, longest + kLanes);
     for (int l = 0; l < kLanes; ++l) {
-      const PointId i = points[slice * kLanes + l];
+      const PointId i = lanes_rows[l];
       const Floats heaviest(rows[i].heaviest), floor(rows[i].floor);
       std::int32_t *heavy_out = &by_lane(l, 0), *light_out = &by_lane(kLanes + l, 0);
       for_each_pack<float>(P.lengths[i], [&](Index e, Index lanes) {
@@ -174,21 +201,24 @@ class EdgeSlices {
         copy_lanes(is_light, word, light_out);
         light_out += count_lanes(is_light);
       });
-      std::fill(heavy_out, &by_lane(l, extent.heavy), i);
-      std::fill(light_out, &by_lane(kLanes + l, light), i);
+      std::fill(heavy_out, &by_lane(l, slice.heavy_count), PointId(size + i));
+      std::fill(light_out, &by_lane(kLanes + l, light), PointId(size + i));
     }
-    std::int32_t* out = words.data() + extent.first * kLanes;
-    for (Index e = 0; e < extent.heavy; ++e) {
+    std::int32_t* out = slice.heavy;
+    for (Index e = 0; e < slice.heavy_count; ++e) {
       for (int l = 0; l < kLanes; ++l) *out++ = by_lane(l, e);
     }
     // Dealt round, so that each turn gets edges of every kind.
     for (Index turn = 0; turn < turns; ++turn) {
-      out = words.data() + (extent.light + turn * turn_length) * kLanes;
+      out = slice.light + turn * slice.turn_step;
       for (Index e = turn; e < light; e += turns) {
         for (int l = 0; l < kLanes; ++l) *out++ = by_lane(kLanes + l, e);
       }
     }
   }
+
+  EdgeTurns plan_;
+  std::vector<std::shared_ptr<Matrix<std::int32_t>>> bands_;  // Copies share them.
 };
 
 }  // namespace fastembed::detail

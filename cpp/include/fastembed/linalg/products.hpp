@@ -21,15 +21,15 @@ constexpr int kPanelWidth = 2 * Pack<T>::size;
 constexpr Index kDepthBlock = 256;
 
 /// sums[r][w] += left[r][at] * (register w at right)
-template <class T, int Width>
-FASTEMBED_INLINE void multiply_step(const T* const (&left)[kTileRows], Index at, const T* right,
-                                    Pack<T> (&sums)[kTileRows][Width]) {
+template <class T, int Rows, int Width>
+FASTEMBED_INLINE void multiply_step(const T* const (&left)[Rows], Index at, const T* right,
+                                    Pack<T> (&sums)[Rows][Width]) {
   using P = Pack<T>;
   P columns[Width];
   FASTEMBED_UNROLL
   for (int w = 0; w < Width; ++w) columns[w] = P::load(right + w * P::size);
   FASTEMBED_UNROLL
-  for (int r = 0; r < kTileRows; ++r) {
+  for (int r = 0; r < Rows; ++r) {
     const P factor(left[r][at]);
     FASTEMBED_UNROLL
     for (int w = 0; w < Width; ++w) sums[r][w] = fma(factor, columns[w], sums[r][w]);

@@ -21,7 +21,9 @@ struct Ball {
 
   /// Those queries, from their squared distances to the centre and to their k-th neighbours.
   FASTEMBED_INLINE unsigned lanes_touching(Floats to_center, Floats limit) const {
-    return lanes_less(to_center, square(Floats(radius) + sqrt(limit)));
+    // Unless EIGEN_FAST_MATH is 0, the root of infinity may be NaN.
+    const Floats reach = sqrt(min(limit, Floats(std::numeric_limits<float>::max())));
+    return lanes_less(to_center, square(Floats(radius) + reach));
   }
 
   /// A lower ratio would guard many ordinary cells, which is slow.

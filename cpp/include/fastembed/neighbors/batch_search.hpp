@@ -17,72 +17,58 @@ namespace fastembed::detail {
 template <class T>
 class BatchSearch {
  public:
-  /// Few enough that their candidates stay in the second-level cache.
-  static constexpr Index kMostQueries = 384;
+  static constexpr Index kMostQueries = 1152;
 
-  BatchSearch(const CellIndex<T>& index, Index k)
+  /// How many queries to take at once. They share each leaf that is fetched from memory, but their
+  /// candidates should stay in the cache.
+  static Index size_for(Index k) { return k <= 128 ? kMostQueries : kMostQueries / 3; }
+
+  /// For up to `queries` at once.
+  BatchSearch(const CellIndex<T>& index, Index k, Index queries)
       : index_(index),
         k_(k),
-        bounds_(kMostQueries, round_up(capacity(index.has_bytes) + 3 * kLanes, kLanes)),
-        ids_(Matrix<PointId>::Zero(kMostQueries, bounds_.cols())),
-        limits_(kMostQueries),
-        to_home_(Vector<float>::Zero(kMostQueries)),
+        // An odd number of registers, so that a column does not fall into one set of the cache.
+        room_(round_up(queries, 2 * kLanes) + kLanes),
+        bounds_(room_, round_up(capacity(index.has_bytes) + 3 * kLanes, kLanes)),
+        ids_(Matrix<PointId>::Zero(room_, bounds_.cols())),
+        limits_(room_),
+        to_home_(Vector<float>::Zero(room_)),
+        first_cells_(room_),
         exact_(bounds_.cols()),
-        residuals_(Matrix<float>::Zero(kMostQueries, round_up(index.points.cols(), kLanes))),
-        norms_(kMostQueries),
-        bytes_(index.has_bytes ? kMostQueries : 0, residuals_.cols()),
-        to_leaves_(Matrix<float>::Zero(kLeafBlock, kMostQueries)) {}
-
-  /// Aims at queries that are scaled and padded like the points.
-  void reset(Strided<T> queries, Index home) {
-    queries_ = queries.middle_cols(0, index_.dimensions);
-    home_ = home;
-    first_slot_.reset();
-    state_.assign(queries.rows, {});
-    limits_.setZero();
-    limits_.head(queries.rows).setConstant(kInfinity<float>);
-    measure_borders();
+        residuals_(Matrix<float>::Zero(room_, round_up(index.points.cols(), kLanes))),
+        norms_(room_),
+        bytes_(index.has_bytes ? room_ : 0, residuals_.cols()),
+        roundings_(room_),
+        to_leaves_(Matrix<float>::Zero(kLeafBlock, room_)),
+        along_(kCellBlock, room_),
+        in_reach_(kLeafBlock, room_ + kLanes) {
+    std::iota(all_, all_ + kMostQueries, 0);
   }
 
-  /// Scans the home cell and what is within reach, except the cells whose border with the home
-  /// cell is further than a query's k-th neighbour so far.
-  /// Queries that are indexed points give the place of the first in its cell as `start`.
-  void run(Reach reach, std::optional<Index> start, const Context& context) {
-    if (start) first_slot_ = index_.slots.offsets[home_] + *start;
-    in_bytes_ = index_.has_bytes && !reach.everywhere();
-    full_ = capacity(in_bytes_);
-    PointId all[kMostQueries];
-    std::iota(all, all + kMostQueries, 0);
-    std::iota(chosen_, chosen_ + queries_.rows, 0);
-    center_chosen(home_, queries_.rows);
-    scan_cell(home_, queries_.rows, start);
-    for (const auto& [half_gap, cell] : by_distance_) {
-      if (cell == home_ || index_.size(cell) == 0) continue;
-      // How far rounding may have put the cell's points on the home side of their border.
-      const Floats blur(half_gap > 0 ? index_.blurs[cell] / half_gap : 0);
-      Index count = 0;
-      for (Index q = 0; q < queries_.rows; q += kLanes) {
-        const Floats limit = Floats::load(&limits_[q]);
-        const Floats border = max(Floats(half_gap) - Floats::load(&along_(cell, q)), Floats(0));
-        const Floats remoteness = fma(Floats(4 * half_gap), border, Floats::load(&to_home_[q])) -
-                                  Floats(index_.allowances[cell]);
-        unsigned mask = lanes_less(
-            reach.everywhere() ? Floats(0) : square(max(border - blur, Floats(0))), limit);
-        if (!reach.everywhere() && !index_.balls[cell].guarded)
-          mask &= lanes_less(remoteness, reach.within(reach.cells, limit));
-        copy_lanes(mask, all + q, chosen_ + count);
-        count += count_lanes(mask);
-      }
-      if (count == 0) continue;
+  /// Scans the home cell and what is within reach, for queries that are scaled and padded like the
+  /// points. If they are indexed points, `start` is the place of the first in its cell.
+  void run(Strided<T> queries, Index home, Reach reach, std::optional<Index> start,
+           const Context& context) {
+    reset(queries, home, reach);
+    if (start) first_slot_ = index_.slots.offsets[home] + *start;
+    first_cells_.setConstant(float(home));
+    std::copy_n(all_, queries.rows, chosen_);
+    center_chosen(home, queries.rows);
+    scan_cell(home, queries.rows, start);
+    scan_other_cells(reach, context);
+  }
 
-      center_chosen(cell, count);
-      if (reach.everywhere()) {
-        scan_cell(cell, count, std::nullopt);
-      } else {
-        scan_near_leaves(cell, count, reach);
-      }
-      if (count * index_.size(cell) * queries_.cols > (1 << 20)) context.poll();
+  /// An exact search for queries that share no home. Each begins in its own, so that it can rule
+  /// out most other cells.
+  void run_from(const PointId* homes, Strided<T> queries, const Context& context) {
+    reset(queries, 0, Reach());
+    for (Index q = 0; q < queries.rows; ++q) {
+      first_cells_[q] = float(homes[q]);
+      chosen_[0] = PointId(q);
+      center_chosen(homes[q], 1);
+      scan_cell(homes[q], 1, std::nullopt);
     }
+    scan_other_cells(Reach(), context);
   }
 
   /// Calls visit(slot) on about k points, in no order, among which are the k nearest to query q.
@@ -117,8 +103,9 @@ class BatchSearch {
  private:
   static constexpr Index kLeafSize = CellIndex<T>::kLeafSize;
   /// Leaves are chosen this many at a time, each time with the latest limits.
-  static constexpr Index kLeafBlock = 4 * kTileRows;
-  static_assert(kLeafBlock >= kLeafSize);
+  static constexpr Index kLeafBlock = kLeafSize;
+  /// Borders are measured this many at a time, just before they are needed.
+  static constexpr Index kCellBlock = 3 * kTileRows;
 
   struct Query {
     Index count = 0;
@@ -129,25 +116,74 @@ class BatchSearch {
   /// How many candidates gather before a limit is lowered. Looser bounds keep more of them.
   Index capacity(bool in_bytes) const { return in_bytes ? 3 * k_ + 32 : 2 * k_ + 16; }
 
-  void measure_borders() {
+  void reset(Strided<T> queries, Index home, Reach reach) {
+    queries_ = queries.middle_cols(0, index_.dimensions);
+    in_bytes_ = index_.has_bytes && !reach.everywhere();
+    full_ = capacity(in_bytes_);
+    first_slot_.reset();
+    state_.assign(queries.rows, {});
+    limits_.setZero();
+    limits_.head(queries.rows).setConstant(kInfinity<float>);
+    measure_borders(home);
+  }
+
+  /// Those within reach, except where the border with the home cell is further than a query's k-th
+  /// neighbour so far.
+  EIGEN_DONT_INLINE void scan_other_cells(Reach reach, const Context& context) {
+    const Index cells = Index(by_distance_.size());
+    for (Index place = 0; place < cells; ++place) {
+      if (place % kCellBlock == 0) {
+        multiply_into<float>(
+            along_, directions_.middleRows(place, std::min(kCellBlock, cells - place)), to_cells_);
+      }
+      const auto [half_gap, cell] = by_distance_[place];
+      if (index_.size(cell) == 0) continue;
+      const float* const along = &along_(place % kCellBlock, 0);
+      // How far rounding may have put the cell's points on the home side of their border.
+      const Floats blur(half_gap > 0 ? index_.blurs[cell] / half_gap : 0), number{float(cell)};
+      const Floats allowance(index_.allowances[cell]);
+      const bool by_reach = !reach.everywhere() && !index_.balls[cell].guarded;
+      Index count = 0;
+      for (Index q = 0, rows = queries_.rows; q < rows; q += kLanes) {
+        const Floats limit = Floats::load(&limits_[q]);
+        const Floats border = max(Floats(half_gap) - Floats::load(along + q), Floats(0));
+        const Floats remoteness =
+            fma(Floats(4 * half_gap), border, Floats::load(&to_home_[q])) - allowance;
+        unsigned mask = by_reach ? lanes_less(remoteness, reach.within(reach.cells, limit)) : ~0u;
+        if (!mask) continue;
+        mask &= lanes_less(square(max(border - blur, Floats(0))), limit) &
+                lanes_less(Floats(0), abs(Floats::load(&first_cells_[q]) - number));
+        copy_lanes(mask, all_ + q, chosen_ + count);
+        count += count_lanes(mask);
+      }
+      if (count == 0) continue;
+      center_chosen(cell, count);
+      scan_near_leaves(cell, count, reach);
+      if (count * index_.size(cell) * queries_.cols > (1 << 20)) context.poll();
+    }
+  }
+
+  void measure_borders(Index home) {
     const Matrix<float>& centroids = index_.cells.centroids();
     const Index count = centroids.rows(), d = centroids.cols();
     directions_.resize(count, d);
     by_distance_.resize(count);
     for (Index c = 0; c < count; ++c) {
-      const float gap = std::sqrt(squared_distance(&centroids(c, 0), &centroids(home_, 0), d));
-      directions_.row(c) = (centroids.row(c) - centroids.row(home_)) * (gap > 0 ? 1 / gap : 0);
+      const float gap = std::sqrt(squared_distance(&centroids(c, 0), &centroids(home, 0), d));
       by_distance_[c] = {gap / 2, PointId(c)};
     }
     // The nearest cells tighten the limits. After those, the order matters little.
     const auto sorted = by_distance_.begin() + std::min<Index>(count, 48);
     std::nth_element(by_distance_.begin(), sorted - 1, by_distance_.end());
     std::sort(by_distance_.begin(), sorted);
+    for (Index place = 0; place < count; ++place) {
+      const auto [half_gap, cell] = by_distance_[place];
+      directions_.row(place) =
+          (centroids.row(cell) - centroids.row(home)) * (half_gap > 0 ? 0.5f / half_gap : 0);
+    }
     for (Index q = 0; q < queries_.rows; ++q)
-      to_home_[q] = index_.residual(&queries_(q, 0), home_, &residuals_(q, 0));
-    panels_.assign(residuals_.topLeftCorner(round_up(queries_.rows, kLanes), d).transpose());
-    along_.resize(count, kMostQueries);
-    multiply_into<float>(along_, directions_, panels_);
+      to_home_[q] = index_.residual(&queries_(q, 0), home, &residuals_(q, 0));
+    to_cells_.assign(residuals_.topLeftCorner(round_up(queries_.rows, kLanes), d).transpose());
   }
 
   void center_chosen(Index cell, Index count) {
@@ -162,56 +198,75 @@ class BatchSearch {
   void scan_cell(Index cell, Index count, std::optional<Index> start) {
     const Index leaves = ceil_div(index_.size(cell), kLeafSize);
     for (Index g = 0; g < count; g += kTileRows) {
-      PointId rows[kTileRows];
-      std::iota(rows, rows + kTileRows, PointId(g));
-      const Tile tile = make_tile(rows, count - g);
+      const Tile tile = make_tile(all_ + g, count - g);
       Index leaf = start ? (*start + g) / kLeafSize : 0;
       for (Index done = 0; done < leaves && scan_leaf(tile, cell, leaf); ++done)
         leaf = leaf + 1 < leaves ? leaf + 1 : 0;
     }
   }
 
+  /// An exact search scans the leaves that the triangle inequality cannot rule out.
   void scan_near_leaves(Index cell, Index count, Reach reach) {
     const Index first = index_.leaf_offsets[cell], leaves = index_.leaf_offsets[cell + 1] - first;
     const Index padded = round_up(count, kLanes);
+    const bool exact = reach.everywhere();
     if (!in_bytes_) panels_.assign(residuals_.topLeftCorner(padded, queries_.cols).transpose());
     float room[kMostQueries], limits[kMostQueries], lengths[kMostQueries];
-    PointId all[kMostQueries], in_reach[kMostQueries + kLanes];
-    std::iota(all, all + padded, 0);
-    std::fill(room + count, room + padded, -kInfinity<float>);
+    std::fill(room, room + padded, -kInfinity<float>);
     std::fill(limits + count, limits + padded, 0.0f);
     std::fill(std::copy_n(norms_.data(), count, lengths), lengths + padded, kInfinity<float>);
-    const Index block_size = in_bytes_ ? kLeafSize : kLeafBlock;
-    for (Index block = 0; block < leaves; block += block_size) {
-      const Index size = std::min(block_size, leaves - block);
+    for (Index block = 0; block < leaves; block += kLeafBlock) {
+      const Index size = std::min(kLeafBlock, leaves - block);
       if (in_bytes_) {
-        multiply_leaf_centers(all, count, index_.panel_offsets[cell] + block / kLeafSize);
+        multiply_leaf_centers(count, index_.panel_offsets[cell] + block / kLeafBlock);
       } else {
         multiply_into<float>(to_leaves_, index_.leaf_centers.middleRows(first + block, size),
                              panels_);
       }
       for (Index j = 0; j < count; ++j) {
         limits[j] = limits_[chosen_[j]];
-        room[j] = reach.within(reach.leaves, limits[j]) - lengths[j];
+        if (!exact) room[j] = reach.within(reach.leaves, limits[j]) - lengths[j];
       }
+      Visit visits[kLeafBlock + 1], *last = visits;
       for (Index l = 0; l < size; ++l) {
         const Floats term(index_.leaf_terms[first + block + l]);
-        const Floats offset(index_.leaf_squares[first + block + l]);
+        const Floats offset((1 - index_.rounding()) * index_.leaf_squares[first + block + l]);
         const Ball ball = index_.leaf_balls[first + block + l];
+        PointId* const in_reach = &in_reach_(l, 0);
         Index found = 0;
         for (Index j = 0; j < count; j += kLanes) {
           const Floats product = Floats::load(&to_leaves_(l, j));
           unsigned mask = lanes_less(product + term, Floats::load(room + j));
-          if (ball.guarded)
+          if (exact || ball.guarded)
             mask |= ball.lanes_touching(Floats::load(lengths + j) + product + offset,
                                         Floats::load(limits + j));
-          copy_lanes(mask, all + j, in_reach + found);
+          copy_lanes(mask, all_ + j, in_reach + found);
           found += count_lanes(mask);
         }
-        for (Index g = 0; g < found; g += kTileRows)
-          scan_leaf(make_tile(in_reach + g, found - g), cell, block + l);
+        if (found > 0) *last++ = {block + l, in_reach, found};
       }
+      for (const Visit* visit = visits; visit != last; ++visit)
+        scan_leaf(*visit, visit + 1 != last ? visit[1].leaf : visit->leaf, cell);
     }
+  }
+
+  /// A leaf of the present cell, and the chosen queries that scan it.
+  struct Visit {
+    Index leaf;
+    const PointId* places;
+    Index count;
+  };
+
+  /// Each tile also fetches its share of the next leaf from memory.
+  void scan_leaf(const Visit& visit, Index next, Index cell) {
+    const Index lane = index_.lane_offsets[cell] + next * kLeafSize;
+    for (Index at = lane; at < lane + kLeafSize; at += 16)
+      prefetch(index_.norms.data() + at), prefetch(index_.lane_slots.data() + at);
+    ahead_ = reinterpret_cast<std::uintptr_t>(&index_.residuals(lane, 0));
+    ahead_step_ = std::uintptr_t(ceil_div(4 * kLeafSize, ceil_div(visit.count, kTileRows)));
+    for (Index g = 0; g < visit.count; g += kTileRows)
+      scan_leaf(make_tile(visit.places + g, visit.count - g), cell, visit.leaf);
+    ahead_step_ = 0;
   }
 
   /// Up to kTileRows of the chosen queries. The last is repeated in the spare rows.
@@ -240,10 +295,10 @@ class BatchSearch {
     panels.multiply(rows, steps, panel, products);
   }
 
-  void multiply_leaf_centers(const PointId* all, Index count, Index panel) {
+  void multiply_leaf_centers(Index count, Index panel) {
     for (Index g = 0; g < count; g += kTileRows) {
       Floats products[kTileRows][2];
-      multiply_bytes(make_tile(all + g, count - g), index_.leaf_center_bytes, panel, products);
+      multiply_bytes(make_tile(all_ + g, count - g), index_.leaf_center_bytes, panel, products);
       float values[kTileRows][kLeafSize];
       std::memcpy(values, products, sizeof values);
       for (Index l = 0; l < kLeafSize; ++l) {
@@ -256,7 +311,11 @@ class BatchSearch {
   bool scan_leaf(const Tile& tile, Index cell, Index leaf) {
     const Index lane = index_.lane_offsets[cell] + leaf * kLeafSize;
     const bool wide = index_.lane_offsets[cell + 1] - lane > kLanes;
-    if (!in_bytes_) return wide ? scan_floats<2>(tile, lane) : scan_floats<1>(tile, lane);
+    if (!in_bytes_) {
+      return !wide            ? scan_floats<kTileRows, 1>(tile, lane)
+             : tile.rows <= 4 ? scan_floats<4, 2>(tile, lane)
+                              : scan_floats<kTileRows, 2>(tile, lane);
+    }
     Floats sums[kTileRows][2];
     multiply_bytes(tile, index_.residual_bytes, index_.leaf_offsets[cell] + leaf, sums);
     const float* margins = &index_.margins[index_.slots.offsets[cell] + leaf * kLeafSize];
@@ -272,32 +331,37 @@ class BatchSearch {
     return offer(tile, lane, sums);
   }
 
-  template <int Width>
-  bool scan_floats(const Tile& tile, Index lane) {
-    const float* rows[kTileRows];
-    Floats sums[kTileRows][Width];
+  template <int Rows, int Width>
+  EIGEN_DONT_INLINE bool scan_floats(const Tile& tile, Index lane) {
+    const float* rows[Rows];
+    Floats sums[Rows][Width];
     FASTEMBED_UNROLL
-    for (int r = 0; r < kTileRows; ++r) {
+    for (int r = 0; r < Rows; ++r) {
       rows[r] = &residuals_(tile.places[r], 0);
       FASTEMBED_UNROLL
       for (int w = 0; w < Width; ++w)
         sums[r][w] =
             Floats::load(&index_.norms[lane + w * kLanes]) + Floats(norms_[tile.places[r]]);
     }
-    multiply_tile<float, Width>(rows, 1, &index_.residuals(lane, 0), Width * kLanes, queries_.cols,
-                                sums);
+    const float* right = &index_.residuals(lane, 0);
+    std::uintptr_t ahead = ahead_;
+    for (Index j = 0, d = queries_.cols, step = Index(ahead_step_); j < d;
+         ++j, right += Width * kLanes, ahead += std::uintptr_t(step)) {
+      prefetch(nullptr, ahead), prefetch(nullptr, ahead + 64);
+      multiply_step(rows, j, right, sums);
+    }
+    ahead_ = ahead;
     return offer(tile, lane, sums);
   }
 
   /// Keeps the points whose bounds are below the queries' limits.
-  template <int Width>
-  FASTEMBED_INLINE bool offer(const Tile& tile, Index lane,
-                              const Floats (&sums)[kTileRows][Width]) {
-    float values[kTileRows][Width * kLanes];
+  template <int Rows, int Width>
+  FASTEMBED_INLINE bool offer(const Tile& tile, Index lane, const Floats (&sums)[Rows][Width]) {
+    float values[Rows][Width * kLanes];
     unsigned hit_rows = 0;
     bool open = false;
     FASTEMBED_UNROLL
-    for (int r = 0; r < kTileRows; ++r) {
+    for (int r = 0; r < Rows; ++r) {
       const float limit = r < tile.rows ? limits_[tile.queries[r]] : -kInfinity<float>;
       open |= limit > 0;
       FASTEMBED_UNROLL
@@ -400,7 +464,7 @@ class BatchSearch {
   }
 
   const CellIndex<T>& index_;
-  Index k_, full_ = 0, home_ = 0;
+  Index k_, room_, full_ = 0;
   bool in_bytes_ = false;
   std::optional<Index> first_slot_;  // If the queries are indexed points.
   Strided<T> queries_{nullptr, 0, 0, 0, 0};
@@ -408,22 +472,25 @@ class BatchSearch {
   std::vector<Query> state_;
   Matrix<float> bounds_;
   Matrix<PointId> ids_;
-  Vector<float> limits_;   // At least the squared distance to the k-th nearest so far.
-  Vector<float> to_home_;  // Squared.
+  Vector<float> limits_;       // At least the squared distance to the k-th nearest so far.
+  Vector<float> to_home_;      // Squared.
+  Vector<float> first_cells_;  // Where each query began.
 
   Vector<T> exact_;
   std::vector<int> positions_;
   std::vector<PointId> kept_;
 
   // The queries that scan the present cell, and their residuals from its centre.
-  PointId chosen_[kMostQueries + kLanes];
+  PointId all_[kMostQueries], chosen_[kMostQueries + kLanes];
   Matrix<float> residuals_;
   Vector<float> norms_;
   Matrix<std::uint8_t> bytes_;
-  Rounding roundings_[kMostQueries];
+  std::vector<Rounding> roundings_;
 
   Matrix<float> to_leaves_, directions_, along_;
-  Panels<float> panels_;
+  Matrix<PointId> in_reach_;                   // By leaf of the present block.
+  std::uintptr_t ahead_ = 0, ahead_step_ = 0;  // What is fetched during a product, in bytes.
+  Panels<float> panels_, to_cells_;
   std::vector<std::pair<float, PointId>> by_distance_;
 };
 

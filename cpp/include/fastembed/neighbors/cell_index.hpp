@@ -18,7 +18,7 @@ struct CellIndex {
   static constexpr Index kLeafSize = kPanelWidth<float>;
   /// A wide cell or leaf reaches further from its centre, so it counts as nearer by this share of
   /// its mean squared radius.
-  static constexpr float kAllowance = 0.5f;
+  static constexpr float kAllowance = 0.8f;
 
   /// `largest` bounds the magnitude of the points. `with_bytes` adds rounded copies, which an
   /// approximate search then multiplies in place of the floats.
@@ -62,6 +62,12 @@ struct CellIndex {
   }
 
   Index size(Index cell) const { return slots.offsets[cell + 1] - slots.offsets[cell]; }
+
+  std::vector<PointId> cells_of(const std::vector<Index>& some_slots) const {
+    std::vector<PointId> homes;
+    for (const Index slot : some_slots) homes.push_back(cell_of_row[slots.items[slot]]);
+    return homes;
+  }
 
   /// ‖a‖² + ‖b‖² - 2a·b in float is within this share of ‖a‖² + ‖b‖². Rounding errors add up like
   /// a random walk, and this is several times their usual size.

@@ -22,51 +22,78 @@ class CellSearch {
     const Matrix<T> queries = take_rows<T>(index.points, slots);
     sample = {slots, k};
     for (Index& row : sample.rows) row = index.slots.items[row];
-    search_exactly(queries, k, context, [&](Batch& batch, Index begin, Index end) {
-      for (Index q = begin; q < end; ++q) {
-        Index rank = 0;
-        batch.finish(q - begin, [&](PointId slot, T squared) {
-          const Index cell = index.cell_of_row[index.slots.items[slot]];
-          if (cell != index.cell_of_row[sample.rows[q]]) {
-            sample.cells(q, rank) = index.remoteness(&queries(q, 0), cell);
-            sample.leaves(q, rank) = index.leaf_remoteness(&queries(q, 0), cell, slot);
+    search_exactly(
+        queries, index.cells_of(slots), k, context, [&](Batch& batch, Index begin, Index end) {
+          for (Index q = begin; q < end; ++q) {
+            Index rank = 0;
+            batch.finish(q - begin, [&](PointId slot, T squared) {
+              const Index cell = index.cell_of_row[index.slots.items[slot]];
+              if (cell != index.cell_of_row[sample.rows[q]]) {
+                sample.cells(q, rank) = index.remoteness(&queries(q, 0), cell);
+                sample.leaves(q, rank) = index.leaf_remoteness(&queries(q, 0), cell, slot);
+              }
+              sample.distances(q, rank) = index.in_input_units(squared);
+              sample.squared(q, rank++) = float(squared);
+            });
           }
-          sample.distances(q, rank) = index.in_input_units(squared);
-          sample.squared(q, rank++) = float(squared);
         });
-      }
-    });
   }
 
   /// The k nearest others of each indexed row.
   Neighbors<T> among(Index k, double recall, const Context& context) const {
-    Neighbors<T> all = sample.widen_until(recall, k, [&](Reach reach) {
-      Neighbors<T> found(index.points.rows(), k);
-      found.order = index.slots.items;
-      search(
-          index.points, index.slots, true, k + 1, reach, context, [] { return 0; },
-          [&](Batch& batch, Index begin, Index end, int) {
-            for (Index q = begin; q < end; ++q)
-              write(batch, q - begin, q, found, index.slots.items[q]);
-          });
-      return found;
+    Neighbors<T> all(index.points.rows(), k);
+    Searched searched = stream(k, recall, context, [&](const auto&, Neighbors<T>& lists) {
+      put_rows(all, lists.order, lists);
     });
-    const std::vector<Index> doubted = those_with(all.distances.rows(), [&](Index slot) {
-      return std::isnan(all.distances(index.slots.items[slot], 0));
-    });
-    search_exactly(take_rows<T>(index.points, doubted), k + 1, context,
-                   [&](Batch& batch, Index begin, Index end) {
-                     for (Index d = begin; d < end; ++d)
-                       write(batch, d - begin, doubted[d], all, index.slots.items[doubted[d]]);
-                   });
+    all.order = std::move(searched.order);
+    all.recall = searched.recall;
     return all;
+  }
+
+  /// Hands over those lists batch by batch.
+  Searched stream(Index k, double recall, const Context& context, const TakeLists<T>& take) const {
+    const Index n = index.points.rows();
+    Vector<T> radii(n), true_radii = Vector<T>::Constant(n, -1);  // By slot, and by sampled row.
+    true_radii(sample.rows) = sample.radii(k + 1);
+    std::atomic<Index> hits;
+    const auto hand_over = [&](Batch& batch, const std::vector<Index>& slots) {
+      Neighbors<T> lists(Index(slots.size()), k);
+      for (Index q = 0; q < lists.indices.rows(); ++q) {
+        write(batch, q, slots[q], lists, q);
+        radii[slots[q]] = lists.distances(q, k - 1);
+        lists.order.push_back(index.slots.items[slots[q]]);
+        if (const T radius = true_radii[lists.order[q]]; radius >= 0)
+          hits += hits_within(lists, q, radius);
+      }
+      take(slots, lists);
+    };
+    const auto outcome = sample.widen_until(recall, k, [&](Reach reach) {
+      hits = 0;
+      search(
+          index.points, index.slots, true, k + 1, reach, context,
+          [] { return std::vector<Index>(); },
+          [&](Batch& batch, Index begin, Index end, std::vector<Index>& slots) {
+            slots.resize(end - begin);
+            std::iota(slots.begin(), slots.end(), begin);
+            hand_over(batch, slots);
+          });
+      return sample.rows.empty() ? 1 : double(hits) / double(k * sample.distances.rows());
+    });
+    const std::vector<Index> doubted =
+        those_with(n, [&](Index slot) { return !(radii[slot] <= outcome.usual); });
+    search_exactly(take_rows<T>(index.points, doubted), index.cells_of(doubted), k + 1, context,
+                   [&](Batch& batch, Index begin, Index end) {
+                     hand_over(batch, {doubted.begin() + begin, doubted.begin() + end});
+                   });
+    return {index.slots.items, outcome.recall};
   }
 
   /// The k indexed rows nearest to each query.
   Neighbors<T> nearest(const View<T>& queries, Index k, double recall, const Context& context,
                        Strays strays) const {
     const Reach reach = sample.for_queries(k, recall);
-    const Groups groups(index.cells.assign(queries, nullptr, context), index.cells.count());
+    const std::vector<PointId> homes = index.cells.assign(queries, nullptr, context);
+    const Groups groups(homes, index.cells.count());
     const Matrix<T> stored = index.store_points(queries, groups.items);
     Neighbors<T> found(queries.rows(), k);
     const T usual = largest_usual_radius(sample.radii(k));
@@ -85,7 +112,9 @@ class CellSearch {
     // queries, so those are searched exactly.
     const std::vector<Index> apart =
         those_with(queries.rows(), [&](Index q) { return is_apart[q]; });
-    search_exactly(take_rows<T>(stored, apart), k, context,
+    std::vector<PointId> their_homes;
+    for (const Index q : apart) their_homes.push_back(homes[groups.items[q]]);
+    search_exactly(take_rows<T>(stored, apart), their_homes, k, context,
                    [&](Batch& batch, Index begin, Index end) {
                      for (Index a = begin; a < end; ++a)
                        write(batch, a - begin, -1, found, groups.items[apart[a]]);
@@ -98,16 +127,18 @@ class CellSearch {
   template <class MakeScratch, class Visit>
   void search(const Matrix<T>& queries, const Groups& groups, bool own_rows, Index k, Reach reach,
               const Context& context, const MakeScratch& make_scratch, const Visit& visit) const {
-    const std::vector<Groups::Part> tasks = groups.parts(Batch::kMostQueries);
+    const std::vector<Groups::Part> tasks = groups.parts(Batch::size_for(k));
+    Index largest = 0;
+    for (const Groups::Part& task : tasks) largest = std::max(largest, task.end - task.begin);
     std::atomic<Index> finished{0};
     parallel_for(
-        context, Index(tasks.size()), 1, [&] { return std::pair(Batch(index, k), make_scratch()); },
+        context, Index(tasks.size()), 1,
+        [&] { return std::pair(Batch(index, k, largest), make_scratch()); },
         [&](Index t, Index, auto& scratch) {
           const Groups::Part& task = tasks[t];
           Batch& batch = scratch.first;
-          batch.reset(queries.middleRows(task.begin, task.end - task.begin), task.group);
           batch.run(
-              reach,
+              queries.middleRows(task.begin, task.end - task.begin), task.group, reach,
               own_rows ? std::optional(task.begin - groups.offsets[task.group]) : std::nullopt,
               context);
           visit(batch, task.begin, task.end, scratch.second);
@@ -115,15 +146,16 @@ class CellSearch {
         });
   }
 
-  /// Scans every cell for stored queries from anywhere, and calls visit(batch, begin, end).
+  /// For stored queries from anywhere. Calls visit(batch, begin, end) on each batch of them.
   template <class Visit>
-  void search_exactly(const Matrix<T>& queries, Index k, const Context& context,
-                      const Visit& visit) const {
+  void search_exactly(const Matrix<T>& queries, const std::vector<PointId>& homes, Index k,
+                      const Context& context, const Visit& visit) const {
+    const Index size = std::clamp<Index>(round_up(queries.rows() / 8, kLanes), 48, 384);
     parallel_for(
-        context, queries.rows(), 8 * kTileRows, [&] { return Batch(index, k); },
+        context, queries.rows(), size,
+        [&] { return Batch(index, k, std::min(size, queries.rows())); },
         [&](Index begin, Index end, Batch& batch) {
-          batch.reset(queries.middleRows(begin, end - begin), 0);
-          batch.run(Reach(), std::nullopt, context);
+          batch.run_from(&homes[begin], queries.middleRows(begin, end - begin), context);
           visit(batch, begin, end);
         });
   }

@@ -18,7 +18,7 @@ class Cells {
       : scale_(scale), origin_(scale * sample_medians(X)) {
     // The partition only steers the search, so a few rounds on a sample are enough.
     constexpr Index kRounds = 4;
-    const std::vector<Index> sample = random.sample(X.rows(), std::max(24 * count, X.rows() / 8));
+    const std::vector<Index> sample = random.sample(X.rows(), 32 * count);
     centroids_.resize(count, X.cols());
     const std::vector<Index> seeds = random.sample(Index(sample.size()), count);
     for (Index c = 0; c < count; ++c) center(X.row(sample[seeds[c]]).data(), &centroids_(c, 0));

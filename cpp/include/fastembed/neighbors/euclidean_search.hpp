@@ -29,6 +29,14 @@ class EuclideanSearch final : public Search<T> {
     return in_metric(cells_ ? cells_->among(k, recall_, context) : sketches_->among(k, context));
   }
 
+  std::optional<Searched> stream(Index k, const TakeLists<T>& take,
+                                 const Context& context) const override {
+    if (!cells_) return std::nullopt;
+    return cells_->stream(k, recall_, context, [&](const auto& places, Neighbors<T>& lists) {
+      take(places, lists = in_metric(std::move(lists)));
+    });
+  }
+
   Neighbors<T> nearest(const Points& given, Index k, const Context& context,
                        Strays strays) const override {
     // The index's scale leaves this much room before squares overflow a float.

@@ -18,6 +18,10 @@ class Search {
 
   /// The k nearest others of each point.
   virtual Neighbors<T> among(Index k, const Context& context) const = 0;
+  /// The same without holding all lists at once, if this search can do that.
+  virtual std::optional<Searched> stream(Index, const TakeLists<T>&, const Context&) const {
+    return std::nullopt;
+  }
   /// The k points nearest to each query.
   virtual Neighbors<T> nearest(const Points& queries, Index k, const Context& context,
                                Strays strays) const = 0;

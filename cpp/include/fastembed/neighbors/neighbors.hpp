@@ -1,6 +1,7 @@
 // The result of a neighbour search.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "../core/memory.hpp"
@@ -36,6 +37,18 @@ enum class Strays {
   kUnchecked,  ///< For a visitor to one shard, whose nearer neighbours lie in another.
 };
 
+/// Takes some points' lists as a search finds them, on any of its threads. Their `order` names the
+/// points, and `places` says where those stand in the whole search's order. A point's later list
+/// replaces an earlier one.
+template <class T>
+using TakeLists = std::function<void(const std::vector<Index>& places, Neighbors<T>& lists)>;
+
+/// What is left of Neighbors whose lists were handed over.
+struct Searched {
+  std::vector<PointId> order;
+  double recall = 1;
+};
+
 template <class T>
 Neighbors<T> no_neighbors(Index rows, Index k) {
   Neighbors<T> none(rows, k);
@@ -60,8 +73,8 @@ Neighbors<T> with_distances_in(Neighbors<From> found) {
 }
 
 /// Writes row i of `part` to row rows[i] of `all`.
-template <class T>
-void put_rows(Neighbors<T>& all, const std::vector<Index>& rows, const Neighbors<T>& part) {
+template <class T, class Row>
+void put_rows(Neighbors<T>& all, const std::vector<Row>& rows, const Neighbors<T>& part) {
   for (Index i = 0; i < part.indices.rows(); ++i) {
     all.indices.row(rows[i]) = part.indices.row(i);
     all.distances.row(rows[i]) = part.distances.row(i);

@@ -143,11 +143,16 @@ class PivotSearch final : public Search<T> {
 
   Neighbors<T> among(Index k, const Context& context) const override {
     const PairwiseRef distances = points_.against(index_.table, context);
-    return sample_.widen_until(recall_, k, [&](Reach reach) {
-      Neighbors<T> found = search(distances.as<T>(), index_.members, true, k, reach, context);
-      found.order = index_.members.items;
-      return found;
+    Neighbors<T> found;
+    const auto [recall, usual] = sample_.widen_until(recall_, k, [&](Reach reach) {
+      found = {};
+      found = search(distances.as<T>(), index_.members, true, k, reach, context);
+      return recall_within(found, sample_.rows, sample_.radii(k + 1));
     });
+    found.order = index_.members.items;
+    found.recall = recall;
+    doubt_beyond(usual, found);
+    return found;
   }
 
   Neighbors<T> nearest(const Points& given, Index k, const Context& context,

@@ -31,14 +31,19 @@ struct Reach {
   }
 };
 
-/// The share of the sampled rows' neighbours that are within their true k-th distances. Counting
-/// by distance keeps ties from lowering it.
+/// How many of a row's neighbours are within its true k-th distance. Counting by distance keeps
+/// ties from lowering it.
+template <class T>
+Index hits_within(const Neighbors<T>& found, Index row, T radius) {
+  return (found.distances.row(row).array() <= radius).count();
+}
+
+/// Their share, over some sampled rows.
 template <class T>
 double recall_within(const Neighbors<T>& found, const std::vector<Index>& rows,
                      const Vector<T>& radii) {
   Index hits = 0;
-  for (Index s = 0; s < radii.size(); ++s)
-    hits += (found.distances.row(rows[s]).array() <= radii[s]).count();
+  for (Index s = 0; s < radii.size(); ++s) hits += hits_within(found, rows[s], radii[s]);
   return rows.empty() ? 1 : double(hits) / double(radii.size() * found.distances.cols());
 }
 
@@ -99,10 +104,15 @@ struct ReachSample {
   /// For new rows, whose recall cannot be checked afterwards.
   Reach for_queries(Index k, double recall) const { return reach(k, 1 - 0.7 * (1 - recall)); }
 
-  /// The k nearest others of the indexed rows, from search(reach), which is repeated with a wider
-  /// reach until the sample shows this recall.
+  struct Outcome {
+    double recall;
+    T usual;  ///< The k-th distance beyond which a row is in doubt.
+  };
+
+  /// search(reach) finds the k nearest others of the indexed rows, and returns the sample's recall.
+  /// It is repeated with a wider reach until that is enough.
   template <class Search>
-  Neighbors<T> widen_until(double recall, Index k, const Search& search) const {
+  Outcome widen_until(double recall, Index k, const Search& search) const {
     // A search misses about a third of the share that its reach leaves out.
     Reach present = reach(k + 1, 1 - 1.5 * (1 - recall));
     if (present.leaves == 1) {
@@ -113,13 +123,11 @@ struct ReachSample {
                  closer.usual};
     }
     for (int attempts = 1;; present = present.widened(attempts++)) {
-      Neighbors<T> found = search(present);
-      found.recall = recall_within(found, rows, radii(k + 1));
+      const double reached = search(present);
+      if (present.everywhere()) return {reached, kInfinity<T>};
       // A margin keeps the sample's own error from breaking the promise.
-      if (present.everywhere()) return found;
-      if (found.recall < 1 - 0.8 * (1 - recall)) continue;
-      doubt_beyond(largest_usual_radius(radii(k + 1), kOwnSlack<T>), found);
-      return found;
+      if (reached >= 1 - 0.8 * (1 - recall))
+        return {reached, largest_usual_radius(radii(k + 1), kOwnSlack<T>)};
     }
   }
 

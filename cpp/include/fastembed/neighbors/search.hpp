@@ -101,6 +101,15 @@ class NeighborIndex {
     return found;
   }
 
+  /// Hands over the same lists as they are found, or does nothing if it must hold them all first.
+  template <class T>
+  std::optional<detail::Searched> stream(Index k, const detail::TakeLists<T>& take,
+                                         const Context& context) const {
+    const auto& [floats, doubles] = searches(context);
+    const auto search = std::get<sizeof(T) == 8>(std::tie(floats, doubles));
+    return search ? search->stream(k, take, context) : std::nullopt;
+  }
+
   /// The points nearest to each query, of which it takes only the rows. A query's result does not
   /// depend on the others.
   template <class T = double>

@@ -143,20 +143,22 @@ class SketchSearch {
     Matrix<int> hits = Matrix<int>::Zero(Index(sample_.size()), longest);
     Matrix<float> queries = take_rows<float>(cells_.index.points, slots);
     queries.col(kWidth - 1) *= kUsualCosine;
-    cells_.search_exactly(queries, longest, context, [&](Batch& batch, Index begin, Index end) {
-      Matrix<T> pair(2, round_up(X_.cols(), Pack<T>::size));
-      for (Index s = begin; s < end; ++s) {
-        Index rank = 0, found = 0;
-        copy_scaled(point(slots[s]), point(slots[s]), &pair(0, 0));
-        batch.finish(s - begin, [&](PointId slot, float) {
-          copy_scaled(point(slot), point(slot), &pair(1, 0));
-          const T distance =
-              std::sqrt(squared_distance(&pair(0, 0), &pair(1, 0), pair.cols())) / scale_;
-          const bool within = slot != slots[s] && distance <= true_distances_(s, k);
-          hits(s, rank++) = within && found++ < k;
+    cells_.search_exactly(
+        queries, cells_.index.cells_of(slots), longest, context,
+        [&](Batch& batch, Index begin, Index end) {
+          Matrix<T> pair(2, round_up(X_.cols(), Pack<T>::size));
+          for (Index s = begin; s < end; ++s) {
+            Index rank = 0, found = 0;
+            copy_scaled(point(slots[s]), point(slots[s]), &pair(0, 0));
+            batch.finish(s - begin, [&](PointId slot, float) {
+              copy_scaled(point(slot), point(slot), &pair(1, 0));
+              const T distance =
+                  std::sqrt(squared_distance(&pair(0, 0), &pair(1, 0), pair.cols())) / scale_;
+              const bool within = slot != slots[s] && distance <= true_distances_(s, k);
+              hits(s, rank++) = within && found++ < k;
+            });
+          }
         });
-      }
-    });
     Index found = 0;
     for (Index rank = 0; rank < longest; ++rank) {
       found += hits.col(rank).sum();
@@ -216,7 +218,7 @@ class SketchSearch {
                              Scratch& s) const {
     // Aligned copies, since a load that straddles two cache lines costs double.
     const Index spare = end - begin, width = round_up(X_.cols(), Pack<T>::size);
-    s.rows.resize(Batch::kMostQueries + 1, width);
+    if (s.rows.rows() <= spare) s.rows.resize(spare + 1, width);
     s.pairs.clear();
     std::vector<Index> starts;
     std::vector<PointId> slots;

@@ -2,8 +2,8 @@
 // of 1.
 #pragma once
 
-#include "../graph/graph.hpp"
 #include "../graph/neighborhoods.hpp"
+#include "../layout/edge_slices.hpp"
 
 namespace fastembed::detail {
 
@@ -15,7 +15,8 @@ enum class Normalized {
 
 struct Affinities {
   Distinct distinct;
-  Graph graph;  ///< Of the exact method, only the order may be set.
+  Graph graph;       ///< Of the exact method and of packed lists, only the order may be set.
+  EdgeSlices edges;  ///< The graph as a descent reads it.
   Matrix<float>
       dense;  ///< For the exact method, in the graph's order and padded to whole registers.
   Vector<float> weights;  ///< Likewise. Empty for equal ones, except in the exact method.
@@ -68,8 +69,7 @@ inline SparseMatrix<float> affinities_by_row(const Affinities& P,
   const Copies& copies = P.distinct.copies;
   const Index rows = Index(copies.point_of_row.size());
   // Rows of weight 0 are put in a last group, which no edge reaches.
-  std::vector<PointId> rank(P.size()), group_of_row(rows, PointId(P.size()));
-  for (Index i = 0; i < P.size(); ++i) rank[P.graph.order[i]] = PointId(i);
+  std::vector<PointId> rank = ranks_in(P.graph.order), group_of_row(rows, PointId(P.size()));
   std::vector<double> shares(rows, 0);
   for (Index r = 0; r < rows; ++r) {
     const PointId point = copies.point_of_row[r];

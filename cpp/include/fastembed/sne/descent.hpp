@@ -34,7 +34,7 @@ class KlDescent final : public Run {
         context_(context),
         schedule_(P.size(), similarity, options),
         optimizer_(options.n_components, P.size(), schedule_.longest_step()),
-        attraction_(P.graph, data_or_null(P.weights)),
+        attraction_(P.edges, data_or_null(P.weights)),
         repulsion_(similarity, data_or_null(P.weights)),
         gradient_(options.n_components, P.size()) {}
 
@@ -75,8 +75,8 @@ class KlDescent final : public Run {
       return gradient_;
     }
     with_kernel(y, [&](auto dimensions, auto kernel) {
-      attraction_.compute<decltype(dimensions)::value>(y, kernel, step.exaggeration, step.edges,
-                                                       gradient_, context_);
+      attraction_.compute<decltype(dimensions)::value>(y, kernel, step.exaggeration,
+                                                       step.every_edge, gradient_, context_);
     });
     repulsion_.subtract(y, step.spacing, gradient_, context_);
     return gradient_;

@@ -29,12 +29,18 @@ inline float best_dilation(const Affinities& P, const Layout& y, Similarity simi
         [&](Index s, Index, DistanceRow<float>& row) {
           const Index i = sample[s];
           row.measure(y, i);
-          P.for_each_edge(i, [&](Index j, float p) {
+          const auto add_edge = [&](Index j, float p) {
             masses[s] += p;
             for (Index f = 0; f < kFactors; ++f)
               log_similarities(s, f) +=
                   p * similarity.log_value(squared_factor(f) * row.squared[j]);
-          });
+          };
+          if (P.exact()) {
+            P.for_each_edge(i, add_edge);
+          } else {
+            const float own = weights ? weights[i] : 1;
+            P.edges.for_each_edge(i, [&](Index j, float share) { add_edge(j, own * share); });
+          }
           for (Index f = 0; f < kFactors; ++f) {
             normalizers(s, f) =
                 (weights ? weights[i] : 1) *

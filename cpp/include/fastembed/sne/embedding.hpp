@@ -4,6 +4,7 @@
 #include "../starts/start.hpp"
 #include "descent.hpp"
 #include "model.hpp"
+#include "packed_affinities.hpp"
 
 namespace fastembed {
 
@@ -36,7 +37,7 @@ Embedding embed(const Points& points, Normalized normalized, Similarity similari
   const Matrix<double> given =
       checked_start(options.start, points.size(), options.n_components, options.seed, context);
 
-  const Affinities P = joint_affinities(points, normalized, options, context);
+  const Affinities P = affinities_to_lay_out(points, normalized, similarity, options, context);
   Layout start = to_layout(choose_start(P, given, options, context), P.graph.order);
   KlDescent<Repulsion> descent(P, similarity, options, context);
   Embedding fit{lay_out(descent, std::move(start), P.distinct, P.graph.order, options, context),

@@ -39,7 +39,7 @@ double entropy_of(const Matrix<T>& cells, const Context& context) {
   });
 }
 
-/// Turns point i's distances into wᵢ p(j|i). Entry e is to point ids[e], or to e if `ids` is null.
+/// Turns point i's distances into p(j|i). Entry e is to point ids[e], or to e if `ids` is null.
 template <class T>
 void weigh_row(Index i, T* row, const PointId* ids, Index width,
                const std::optional<LocalWeights>& local, RowCalibrator<T>& calibrator,
@@ -53,7 +53,6 @@ void weigh_row(Index i, T* row, const PointId* ids, Index width,
   } else {
     values.setZero();
   }
-  if (local) values *= T(local->limited[i]);
   P.sigmas.row(i) = sigmas.transpose().template cast<double>();
 }
 
@@ -66,8 +65,10 @@ double affinities_of_neighbors(Neighborhoods<T>& near, Normalized normalized, Af
   parallel_for(
       context, p.rows(), chunk_for(4 * p.cols()), [&] { return RowCalibrator<T>(p.cols()); },
       [&](Index begin, Index end, RowCalibrator<T>& calibrator) {
-        for (Index i = begin; i < end; ++i)
+        for (Index i = begin; i < end; ++i) {
           weigh_row(i, &p(i, 0), &ids(i, 0), p.cols(), near.local_weights, calibrator, P);
+          if (near.local_weights) p.row(i) *= T(P.distinct.weights[i]);
+        }
       });
   P.graph = symmetrize(near.neighbors, 0.5 / double(p.rows()), context);
   return normalized == Normalized::kByRow ? entropy_of(p, context) : 0;
@@ -91,6 +92,7 @@ double affinities_of_all_pairs(const Pairwise<T>& distances,
         for (Index i = begin; i < end; ++i) {
           rows(i - begin, i) = kInfinity<T>;
           weigh_row(i, &rows(i - begin, 0), nullptr, n, local, calibrator, P);
+          if (local) rows.row(i - begin) *= T(P.distinct.weights[i]);
         }
         p.block(begin, 0, end - begin, n) = rows.template cast<float>();
       });
@@ -137,9 +139,8 @@ inline double affinities_as_given(const SparseView<double>& given, Normalized no
   return entropy_of(values, context);
 }
 
-/// Sets what the objectives read besides the affinities themselves.
-inline void complete(Affinities& P, Normalized normalized, double entropy_of_rows, bool exact,
-                     const Context& context) {
+/// Sets the points' weights in the graph's order, as the objectives read them.
+inline void set_weights(Affinities& P, Normalized normalized) {
   const Index n = P.size();
   const Graph& graph = P.graph;
   const Distinct& distinct = P.distinct;
@@ -155,22 +156,36 @@ inline void complete(Affinities& P, Normalized normalized, double entropy_of_row
     if (weighted) P.cost_weights[i] = float(std::max(copies / mean, kLightestWeight));
     P.copy_pairs += copies / mean * (std::max(0.0, copies - 1) / mean);
   }
-  if (exact) make_dense(P);
-  P.entropy =
-      (by_row ? entropy_of_rows : 0) + parallel_sum(context, n, 512, [&](Index begin, Index end) {
-        double sum = 0;
-        for (Index i = begin; i < end; ++i) {
-          const float* row = exact ? &P.dense(i, 0) : graph.values_of(i);
-          const Index length = exact ? n : graph.lengths[i];
-          if (!by_row) sum -= negative_entropy(row, length);
-          // Each q has the weights of its points as factors.
-          if (weighted)
-            sum += 2 * P.total * Eigen::Map<const Vector<float>>(row, length).sum() *
-                   std::log(P.cost_weights[i]);
-        }
-        return sum;
-      });
 }
+
+/// The part of the cost's constant that comes from some rows of the graph, from `first` on.
+inline double entropy_of_edges(const Affinities& P, Normalized normalized, const Graph& rows,
+                               Index first, const Context& context) {
+  return parallel_sum(context, rows.size(), 512, [&](Index begin, Index end) {
+    double sum = 0;
+    for (Index i = begin; i < end; ++i) {
+      const float* row = P.exact() ? &P.dense(i, 0) : rows.values_of(i);
+      const Index length = P.exact() ? P.size() : rows.lengths[i];
+      if (normalized == Normalized::kOverPairs) sum -= negative_entropy(row, length);
+      // Each q has the weights of its points as factors.
+      if (P.distinct.weights.size())
+        sum += 2 * P.total * Eigen::Map<const Vector<float>>(row, length).sum() *
+               std::log(P.cost_weights[first + i]);
+    }
+    return sum;
+  });
+}
+
+/// How many rows the perplexity is measured against, and the neighbours that each point needs.
+struct NeighborCounts {
+  Index rows, neighbors;
+
+  NeighborCounts(const Points& points, Normalized normalized, const EmbeddingOptions& options)
+      : rows(std::max(points.size(), Index(std::min(options.weights.sum(), 1e15)))) {
+    require_perplexities(options.perplexities, rows);
+    neighbors = neighbors_to_fit(normalized, options.perplexities, rows - 1);
+  }
+};
 
 /// From any kind of points: their neighbours, each one's p(j|i) at the perplexity, and the mean of
 /// the two directions.
@@ -185,17 +200,15 @@ inline Affinities joint_affinities(const Points& points, Normalized normalized,
     P.distinct = every_row(points, copies, options.weights);
     entropy_of_rows = affinities_as_given(points.rows().entries<double>(), normalized, P, context);
   } else {
-    const Index rows = std::max(points.size(), Index(std::min(options.weights.sum(), 1e15)));
-    require_perplexities(options.perplexities, rows);
+    const NeighborCounts counts(points, normalized, options);
     entropy_of_rows = with_precision(points.single(), [&](auto zero) {
-      const Index k = neighbors_to_fit(normalized, options.perplexities, rows - 1);
-      auto near =
-          find_neighborhoods<decltype(zero)>(points, std::move(copies), k, options.seed, context);
+      auto near = find_neighborhoods<decltype(zero)>(points, std::move(copies), counts.neighbors,
+                                                     options.seed, context);
       context.begin_stage("affinities");
       P.distinct = std::move(near.distinct);
       const Index n = P.distinct.copies.size();
       P.perplexities =
-          reachable(P.perplexities, std::min(near.neighbors.indices.cols(), n - 1), n, rows);
+          reachable(P.perplexities, std::min(near.neighbors.indices.cols(), n - 1), n, counts.rows);
       P.sigmas.resize(n, Index(P.perplexities.size()));
       if (!options.exact || points.lists_pairs())
         return affinities_of_neighbors(near, normalized, P, context);
@@ -207,7 +220,10 @@ inline Affinities joint_affinities(const Points& points, Normalized normalized,
       });
     });
   }
-  complete(P, normalized, entropy_of_rows, options.exact, context);
+  set_weights(P, normalized);
+  if (options.exact) make_dense(P);
+  P.entropy = (normalized == Normalized::kByRow ? entropy_of_rows : 0) +
+              entropy_of_edges(P, normalized, P.graph, 0, context);
   return P;
 }
 

@@ -13,8 +13,8 @@ struct Step {
   /// How fast the gains grow. It makes up for a given rate that does not suit the points.
   float gain_growth = 1;
   float momentum = 0;
-  EdgeTurns edges;
-  float spacing = 0;  ///< Of the mesh, at most.
+  bool every_edge = true;  ///< Or else the light ones take turns.
+  float spacing = 0;       ///< Of the mesh, at most.
   bool from_rest = false;
   /// If set, the map is first scaled to its best size under this exaggeration.
   std::optional<double> dilation;
@@ -26,7 +26,7 @@ struct Phase {
   double rate_factor = 1;  ///< On the rate at which attraction alone is stable.
   double momentum = 0.8;
   Glide gain_growth{1, 1};
-  EdgeTurns edges;
+  bool every_edge = false;
   double spacing = 0.5;
   bool dilates = false;
 };
@@ -34,32 +34,32 @@ struct Phase {
 /// Up to here steps are cheap, so a run takes more of them and visits more edges in each.
 constexpr double kFewPoints = 15'000;
 
-/// Light edges cost as much as heavy ones. The more points there are, the more of them take turns.
-inline EdgeTurns usual_edges(double n) {
-  return n <= kFewPoints ? EdgeTurns{0.95, 4} : EdgeTurns{0.85, 8};
-}
-
 /// Strong attraction sorts the points into their groups, and unfolds a sheet.
-inline Phase gathering(double n, double exaggeration) {
+inline Phase gathering(double exaggeration) {
   Phase phase;
   phase.steps = 50;
   phase.exaggeration = {exaggeration, exaggeration};
-  phase.edges = usual_edges(n);
   return phase;
 }
 
 /// Dropping the exaggeration at once would freeze finer structure in a poor arrangement.
-inline Phase annealing(double n, Glide exaggeration) {
+inline Phase annealing(Glide exaggeration) {
   Phase phase;
   phase.steps = 70;
   phase.exaggeration = exaggeration;
   phase.momentum = 0.86;
-  phase.edges = usual_edges(n);
   return phase;
 }
 
-/// Under a light tail the attraction grows with distance. Light edges are long, so each step needs
-/// them all. Tight groups are stiff, and only come to rest if the gains stop growing back.
+/// Light edges cost as much as heavy ones. The more points there are, the more of them take turns.
+/// But they are long, so under a light tail each step needs them all.
+inline EdgeTurns edge_turns(Index n, Similarity similarity) {
+  if (similarity.heaviness() < 1) return {};
+  return double(n) <= kFewPoints ? EdgeTurns{0.95, 4} : EdgeTurns{0.85, 8};
+}
+
+/// Under a light tail the attraction grows with distance. Tight groups are then stiff, and only
+/// come to rest if the gains stop growing back.
 struct Tail {
   double heaviness;  ///< 1 for t-SNE, and 0 for SNE.
 
@@ -68,7 +68,7 @@ struct Tail {
 };
 
 /// The map takes its shape. A faster or longer expansion would lower the cost by tearing it.
-inline Phase expansion(double n, Tail tail, double exaggeration) {
+inline Phase expansion(Tail tail, double exaggeration) {
   Phase phase;
   phase.steps = tail.blend(300, 130);
   phase.exaggeration = {exaggeration, exaggeration};
@@ -76,7 +76,6 @@ inline Phase expansion(double n, Tail tail, double exaggeration) {
   // An exaggerated map is smaller, and so gets there sooner.
   const double growth = tail.blend(1, std::clamp(std::pow(exaggeration, -3), 0.1, 1.0));
   phase.gain_growth = {growth, growth * tail.cooled_to(0.1)};
-  if (tail.heaviness == 1) phase.edges = usual_edges(n);
   phase.spacing = 0.6;
   return phase;
 }
@@ -92,6 +91,7 @@ inline Phase settling(double n, Tail tail, double exaggeration, bool continued) 
   phase.momentum = tail.blend(0.8, 0.7);
   phase.gain_growth = {tail.blend(1, 0.3) * tail.cooled_to(0.1),
                        tail.blend(1, 0.3) * tail.cooled_to(0.003)};
+  phase.every_edge = true;
   phase.dilates = tail.heaviness > 0;
   return phase;
 }
@@ -106,8 +106,8 @@ class Schedule {
         late_(options.exaggeration) {
     const double early = options.early_exaggeration, late = options.exaggeration;
     const Tail tail{similarity.heaviness()};
-    if (early != 1) phases_ = {gathering(n_, early), annealing(n_, {early, late})};
-    phases_.push_back(expansion(n_, tail, late));
+    if (early != 1) phases_ = {gathering(early), annealing({early, late})};
+    phases_.push_back(expansion(tail, late));
     phases_.push_back(settling(n_, tail, late, early == 1 && options.start.size() > 0));
     // A step stays within a Gaussian's width, and within a small part of the map.
     longest_step_ = float(
@@ -143,7 +143,7 @@ class Schedule {
     step.gain_growth =
         float(suited / rate * phase->gain_growth.at(progress) * (exaggeration > late_ ? 1 : pace_));
     step.momentum = float(phase->momentum);
-    step.edges = phase->edges;
+    step.every_edge = phase->every_edge;
     step.spacing = float(phase->spacing * coarseness_);
     step.from_rest = number == first;
     // An exaggerated map is meant to stay compact, and tears if it is stretched as far.

@@ -9,7 +9,7 @@
 
 namespace fastembed::detail {
 
-/// It refers to the graph and to the context.
+/// It refers to the context.
 class UmapDescent final : public Run {
  public:
   UmapDescent(const Graph& graph, const Vector<float>& weights, const UmapForces& forces,
@@ -19,7 +19,7 @@ class UmapDescent final : public Run {
         context_(context),
         kernel_(forces.curve),
         shares_(degree_shares(graph, total_)),
-        attraction_(graph, shares_.data()),
+        attraction_({graph, shares_.data(), {}, context}, shares_.data()),
         samples_(graph.size(), weights, forces.seed) {}
 
   int length() const override { return shares_.size() > 1 ? schedule_.steps : 0; }
@@ -75,7 +75,7 @@ class UmapDescent final : public Run {
     const double done = double(number) / schedule_.steps, width = forces_.curve.width();
     const int count = int(std::lround(schedule_.samples.at(done)));
     // An edge pulls twice, once from each of its ends. Forces are in units of 1 / width.
-    attraction_.compute<D>(y, kernel_, float(2 * width), {}, pull_, context_);
+    attraction_.compute<D>(y, kernel_, float(2 * width), true, pull_, context_);
     samples_.draw(y, Random(forces_.seed + std::uint64_t(number)).bits());
     const Floats push(
         float(width * forces_.curve.b * forces_.repulsion * schedule_.repulsion.at(done) / count));
