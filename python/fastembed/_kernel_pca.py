@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -267,6 +268,20 @@ class KernelPCA(SpectralEstimator):
                 Option("gamma"),
                 " to 'auto'.",
             )
+
+    def _resize_axes(self, squares: Array) -> None:
+        # Without weights, the eigenvalues were sums over the chosen rows alone.
+        np.copyto(self.eigenvalues_, squares, where=self.eigenvalues_ > 0)
+        in_order = partial(np.take, indices=np.argsort(-self.eigenvalues_, kind="stable"), axis=-1)
+        self.eigenvalues_, self.embedding_ = in_order(self.eigenvalues_), in_order(self.embedding_)
+        if self._axes is not None:
+            self._axes = self._axes._replace(directions=in_order(self._axes.directions))
+        else:
+            self._model = self._model._replace(
+                projection=in_order(self._model.projection), offset=in_order(self._model.offset)
+            )
+        if self._regression is not None:
+            self.X_transformed_fit_ = in_order(self.X_transformed_fit_)
 
     def _fit_preimages(self, context: _core.Context) -> None:
         alpha, kernel = number("alpha", self.alpha, 0), self._fitted_kernel()

@@ -86,11 +86,11 @@ class LandmarkEstimator(PairwiseEstimator):
         self.embedding_ = placed
         self.landmarks_ = chosen if self.landmarks_ is None else chosen[self.landmarks_]
         squares = np.square(placed, dtype=float).sum(axis=0)
-        if self._has_kernel:
-            # Without weights, the eigenvalues were sums over the chosen rows alone.
-            values = vars(self)["eigenvalues_"]
-            np.copyto(values, squares, where=values > 0)
+        self._resize_axes(squares)
         return float(squares.sum())
+
+    def _resize_axes(self, squares: Array) -> None:
+        """Take note of each axis's sum of squares, now that the map has every row."""
 
     def _draw_candidates(self, weights: Array, n: int, count: int) -> tuple[Array, Array]:
         """Some rows, and for every row the weight that it stands for if it is drawn."""

@@ -19,6 +19,7 @@ from .._data.borrowed import Borrowed
 from .._data.condensed import count_points
 from .._data.labels import Alignment
 from .._sources.block_metrics import fit_metric_to_blocks
+from .._sources.features import Abundances
 from .._sources.metrics import (
     MetricLike,
     fit_source,
@@ -27,7 +28,9 @@ from .._sources.metrics import (
     takes_missing_cells,
 )
 from .._sources.per_feature import PerFeature
+from .._sources.shard_search import Space
 from .._sources.source import Source
+from .._sources.standardized import Standardized
 from .diagnostics import Diagnostics
 from .estimator import Estimator
 
@@ -141,7 +144,7 @@ class PairwiseEstimator(Estimator):
 
     @contextmanager
     def _metric_of(self, blocks: "DaskBlocks") -> Iterator[None]:
-        """While some of these rows are fitted, the metric's ranges and variances are of all."""
+        """While some of these rows are fitted, the metric's scales and warnings are of all."""
         yield
 
     def _sample_size(self, rows: int, most: int) -> int:
@@ -231,6 +234,10 @@ class DistanceEstimator(PairwiseEstimator):
             yield
         finally:
             del self._metric_of_all
+        if isinstance(self._source, (Abundances, Standardized)):
+            # Their warnings are of empty rows and small cells, which one column can show.
+            space = Space(self._metric, self._metric_params)
+            self._source.warn_of_features(np.vstack(blocks.each(space.largest_cells, np.empty(0))))
 
     def _read_to_fit(self, X: Data, least_rows: int = 1) -> Rows:
         """Resolve the source, and read the rows."""
@@ -240,7 +247,8 @@ class DistanceEstimator(PairwiseEstimator):
         rows = self._read(X, reset=True, read=source.read, least_rows=least_rows)
         source.check_labels(X)
         source.check_cells(rows)
-        source.warn_of_features(rows)
+        if self._metric_of_all is None:
+            source.warn_of_features(rows)
         return rows
 
     def _metric_keywords(self) -> dict[str, Any] | None:

@@ -13,7 +13,7 @@ import scipy.sparse
 from .. import _core
 from .._base.errors import renumbering_rows
 from .._base.running import one_thread
-from .._data.arrays import Array, Data, Rows, stacked
+from .._data.arrays import Array, Data, Rows, densify, stacked
 from .metrics import source_for
 from .shard_ties import redraw_across_shards, redraw_in_shard
 from .source import Source
@@ -64,6 +64,10 @@ class Space:
 
     def hashes(self, block: Data, _: Array, context: _core.Context) -> Array:
         return _core.row_hashes(self.points(self.read(block)), context)
+
+    def largest_cells(self, block: Data, _: Array, context: _core.Context) -> Array:
+        """A column with the largest magnitude in each row."""
+        return densify(abs(self.read(block)).max(axis=1).reshape(-1, 1))
 
     def nearest(self, reference: Rows, queries: Rows, k: int) -> tuple[Array, Array]:
         """Exact, and without an index, which a few queries or a small reference do not repay."""

@@ -285,6 +285,33 @@ def test_landmark_axes_are_those_of_all_rows(case):
     assert procrustes(Y, rows @ axes[:, -2:])[2] < 0.01
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_landmark_axes_are_in_the_order_of_all_rows(kernel):
+    # The axes are nearly tied, so the candidates rank them otherwise.
+    rows = gaussian(N, 8)
+    model = KernelPCA(8, kernel=kernel, n_landmarks=40, fit_inverse_transform=True)
+    model.fit(lazy(rows))
+    assert (np.diff(model.eigenvalues_) <= 0).all()
+    assert_close(model.eigenvalues_, np.square(model.embedding_).sum(axis=0), 1e-6)
+    assert_close(model.transform(rows), model.embedding_, 1e-6)
+    assert_close(model.X_transformed_fit_, model.embedding_[model.landmarks_], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "form"),
+    [
+        (TSNE(perplexity=2, metric="braycurtis", max_iter=1), np.asarray),
+        (ClassicalMDS(metric="hellinger", n_landmarks=20), scipy.sparse.csr_array),
+    ],
+)
+def test_empty_rows_of_any_block_are_warned_of_once(model, form):
+    rows = abs(X)
+    rows[[1, 2000, 4400]] = 0
+    with pytest.warns(UserWarning, match="only zeros in rows 1, 2000, 4400 ") as caught:
+        model.fit(lazy(form(rows)))
+    assert len(caught) == 1
+
+
 def test_landmarks_take_a_start_and_check_the_weights_of_every_row():
     assert MDS(n_landmarks=20, init=X[:, :2]).fit(lazy(X)).embedding_.shape == (N, 2)
     with pytest.raises(ValueError, match="3333"):
