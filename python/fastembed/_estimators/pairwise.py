@@ -19,7 +19,6 @@ from .._data.borrowed import Borrowed
 from .._data.condensed import count_points
 from .._data.labels import Alignment
 from .._sources.block_metrics import fit_metric_to_blocks
-from .._sources.features import Abundances
 from .._sources.metrics import (
     MetricLike,
     fit_source,
@@ -30,7 +29,6 @@ from .._sources.metrics import (
 from .._sources.per_feature import PerFeature
 from .._sources.shard_search import Space
 from .._sources.source import Source
-from .._sources.standardized import Standardized
 from .diagnostics import Diagnostics
 from .estimator import Estimator
 
@@ -234,8 +232,8 @@ class DistanceEstimator(PairwiseEstimator):
             yield
         finally:
             del self._metric_of_all
-        if isinstance(self._source, (Abundances, Standardized)):
-            # Their warnings are of empty rows and small cells, which one column can show.
+        if self._source.of_amounts:
+            # Its warnings are of empty rows and small cells, which one column can show.
             space = Space(self._metric, self._metric_params)
             self._source.warn_of_features(np.vstack(blocks.each(space.largest_cells, np.empty(0))))
 

@@ -25,6 +25,8 @@ class Features(Source):
 class Abundances(Features):
     """Rows under a distance that compares amounts, which messages call by this `title`."""
 
+    of_amounts = True
+
     def __init__(self, rule: _core.Metric, title: str) -> None:
         super().__init__(rule)
         self.title = title

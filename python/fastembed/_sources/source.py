@@ -24,6 +24,8 @@ class Source:
     precomputed = False
     #: Whether X is a sparse matrix of the distances that are known.
     lists_pairs = False
+    #: Whether it compares amounts, and so warns of empty rows.
+    of_amounts = False
     #: The fitted `metric` and `metric_params`, as any function takes them.
     definition: Any
     params: dict[str, Any]

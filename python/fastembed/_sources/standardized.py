@@ -50,6 +50,8 @@ def warn_if_swamped(rows: Rows, pseudocount: float) -> None:
 class Standardized(Recoded):
     """Rows under one of STANDARDIZED_METRICS, which so get the Euclidean search and PCA."""
 
+    of_amounts = True
+
     def __init__(self, metric: str, params: dict[str, Any]) -> None:
         super().__init__()
         self.method = STANDARDIZED_METRICS[metric]

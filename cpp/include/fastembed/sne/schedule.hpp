@@ -23,7 +23,6 @@ struct Step {
 struct Phase {
   double steps = 0;
   Glide exaggeration{1, 1};
-  double rate_factor = 1;  ///< On the rate at which attraction alone is stable.
   double momentum = 0.8;
   Glide gain_growth{1, 1};
   bool every_edge = false;
@@ -135,8 +134,7 @@ class Schedule {
     const double exaggeration = phase->exaggeration.at(progress);
     // Attraction alone is stable up to a rate near n / exaggeration (Linderman and Steinerberger
     // 2019).
-    const double suited = phase->rate_factor * n_ / std::max(1.0, exaggeration),
-                 rate = rate_ ? 4 * *rate_ : suited;
+    const double suited = n_ / std::max(1.0, exaggeration), rate = rate_ ? 4 * *rate_ : suited;
     Step step;
     step.exaggeration = float(exaggeration);
     step.rate = float(rate);
