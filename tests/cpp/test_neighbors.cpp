@@ -225,6 +225,26 @@ TEST(approximate_neighbors_reach_their_recall) {
   CHECK_AT_MOST(1 - double(hits) / 5000, 0.015);
 }
 
+TEST(a_rare_tight_group_is_found_across_the_borders_of_cells) {
+  constexpr Index kRows = 8000, kColumns = 10, kGroup = 40, k = 15;
+  for (const int seed : {4, 7}) {
+    Random random(seed);
+    Matrix<float> X = random.normal_matrix<float>(kRows, kColumns);
+    const Matrix<float> centers = random.normal_matrix<float>(2, kColumns);
+    for (Index i = 0; i < kRows; ++i) {
+      const bool rare = i < 2 * kGroup;
+      for (Index j = 0; j < kColumns; ++j)
+        X(i, j) = rare ? centers(i / kGroup, j) + 0.3f * X(i, j) : X(i, j) * (1 - 0.07f * float(j));
+      X(i, rare ? 0 : i % 3) += 20;
+    }
+    const Points points(X, Metric{MetricKind::kManhattan});
+    check_lists(PivotSearch<float>(points, k, 0.99, 0, Context()).among(k, Context()),
+                rows_of(points, 0, 2 * kGroup), points, true, 0.9);
+    check_lists(nearest_neighbors<float>(X, k), Points(X.topRows(2 * kGroup)), Points(X), true,
+                0.98);
+  }
+}
+
 TEST(queries_unlike_the_indexed_rows_reach_their_recall) {
   const Matrix<float> distinct = Random(1).normal_matrix<float>(300, 10);
   const Matrix<float> repeated = distinct.replicate(20, 1),

@@ -147,9 +147,10 @@ class BatchSearch {
       for (Index q = 0, rows = queries_.rows; q < rows; q += kLanes) {
         const Floats limit = Floats::load(&limits_[q]);
         const Floats border = max(Floats(half_gap) - Floats::load(along + q), Floats(0));
-        const Floats remoteness =
-            fma(Floats(4 * half_gap), border, Floats::load(&to_home_[q])) - allowance;
-        unsigned mask = by_reach ? lanes_less(remoteness, reach.within(reach.cells, limit)) : ~0u;
+        const Floats to_home = Floats::load(&to_home_[q]);
+        const Floats remoteness = fma(Floats(4 * half_gap), border, to_home) - allowance;
+        unsigned mask =
+            by_reach ? lanes_less(remoteness, reach.within(reach.cells, limit, to_home)) : ~0u;
         if (!mask) continue;
         mask &= lanes_less(square(max(border - blur, Floats(0))), limit) &
                 lanes_less(Floats(0), abs(Floats::load(&first_cells_[q]) - number));
@@ -211,9 +212,10 @@ class BatchSearch {
     const Index padded = round_up(count, kLanes);
     const bool exact = reach.everywhere();
     if (!in_bytes_) panels_.assign(residuals_.topLeftCorner(padded, queries_.cols).transpose());
-    float room[kMostQueries], limits[kMostQueries], lengths[kMostQueries];
+    float room[kMostQueries], limits[kMostQueries], lengths[kMostQueries], to_home[kMostQueries];
     std::fill(room, room + padded, -kInfinity<float>);
     std::fill(limits + count, limits + padded, 0.0f);
+    std::fill(to_home + count, to_home + padded, 0.0f);
     std::fill(std::copy_n(norms_.data(), count, lengths), lengths + padded, kInfinity<float>);
     for (Index block = 0; block < leaves; block += kLeafBlock) {
       const Index size = std::min(kLeafBlock, leaves - block);
@@ -225,7 +227,12 @@ class BatchSearch {
       }
       for (Index j = 0; j < count; ++j) {
         limits[j] = limits_[chosen_[j]];
-        if (!exact) room[j] = reach.within(reach.leaves, limits[j]) - lengths[j];
+        to_home[j] = to_home_[chosen_[j]];
+      }
+      for (Index j = 0; j < count && !exact; j += kLanes) {
+        (reach.within(reach.leaves, Floats::load(limits + j), Floats::load(to_home + j)) -
+         Floats::load(lengths + j))
+            .store(room + j);
       }
       Visit visits[kLeafBlock + 1], *last = visits;
       for (Index l = 0; l < size; ++l) {

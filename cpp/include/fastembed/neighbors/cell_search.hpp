@@ -25,10 +25,13 @@ class CellSearch {
     search_exactly(
         queries, index.cells_of(slots), k, context, [&](Batch& batch, Index begin, Index end) {
           for (Index q = begin; q < end; ++q) {
+            const Index home = index.cell_of_row[sample.rows[q]];
+            sample.to_home[q] =
+                float(squared_distance(&queries(q, 0), &index.centers(home, 0), index.dimensions));
             Index rank = 0;
             batch.finish(q - begin, [&](PointId slot, T squared) {
               const Index cell = index.cell_of_row[index.slots.items[slot]];
-              if (cell != index.cell_of_row[sample.rows[q]]) {
+              if (cell != home) {
                 sample.cells(q, rank) = index.remoteness(&queries(q, 0), cell);
                 sample.leaves(q, rank) = index.leaf_remoteness(&queries(q, 0), cell, slot);
               }

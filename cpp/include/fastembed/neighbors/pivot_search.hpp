@@ -23,7 +23,8 @@ class PivotBatch {
         by_cell_(squares_.cols(), kMostQueries),
         by_leaf_(kTileAlignment, kMostQueries),
         limits_(kMostQueries),
-        chosen_limits_(kMostQueries) {}
+        chosen_limits_(kMostQueries),
+        chosen_to_home_(kMostQueries) {}
 
   /// Scans the home cell and what is within reach. With `own`, the queries are indexed points.
   void run(const PointId* queries, Index count, Index home, bool own, Reach reach,
@@ -40,13 +41,14 @@ class PivotBatch {
     }
     distances_.fill_listed(queries, index_.first_cell_pivot, to_cells_.topRows(count));
     square_by_pivot(to_cells_.topRows(count), by_cell_);
+    const float* const to_home = &by_cell_(home, 0);
     // The nearest cells tighten the limits. The order is the home cell's, whatever the batch.
     for (const PointId c : index_.cells_by_distance(home)) {
       if (c == home) continue;
-      choose(all_, &by_cell_(c, 0), index_.first_cell_pivot + c, limits_.data(), reach, reach.cells,
-             chosen_);
+      choose(all_, &by_cell_(c, 0), index_.first_cell_pivot + c, limits_.data(), to_home, reach,
+             reach.cells, chosen_);
       if (chosen_.count == 0) continue;
-      scan_near_leaves(c, reach);
+      scan_near_leaves(c, to_home, reach);
       context.poll();
     }
   }
@@ -79,13 +81,14 @@ class PivotBatch {
   /// Those that have a pivot within a multiple of their limits, or at an unknown distance. If its
   /// ball is guarded, also those that touch it.
   void choose(const Chosen& from, const float* squares, Index pivot, const float* limits,
-              Reach reach, float multiple, Chosen& to) const {
+              const float* to_home, Reach reach, float multiple, Chosen& to) const {
     const Floats allowance(index_.allowances[pivot - index_.first_pivot]);
     const Ball ball = index_.balls[pivot - index_.first_pivot];
     Index count = 0;
     for_each_pack<float>(from.count, [&](Index j, Index lanes) {
       const Floats limit = Floats::load(limits + j), to_pivot = Floats::load(squares + j);
-      unsigned mask = ~lanes_less(reach.within(multiple, limit), to_pivot - allowance);
+      unsigned mask = ~lanes_less(reach.within(multiple, limit, Floats::load(to_home + j)),
+                                  to_pivot - allowance);
       if (ball.guarded) mask |= ball.lanes_touching(to_pivot, limit);
       mask &= (1u << lanes) - 1;
       copy_lanes(mask, from.places + j, to.places + count);
@@ -94,7 +97,8 @@ class PivotBatch {
     to.count = count;
   }
 
-  void scan_near_leaves(Index c, Reach reach) {
+  void scan_near_leaves(Index c, const float* to_home, Reach reach) {
+    for (Index j = 0; j < chosen_.count; ++j) chosen_to_home_[j] = to_home[chosen_.places[j]];
     const auto& cell = index_.cells[c];
     for (Index first = 0; first < cell.leaves(); first += kTileAlignment) {
       const Index count = std::min(kTileAlignment, cell.leaves() - first);
@@ -102,8 +106,8 @@ class PivotBatch {
       square_by_pivot(tile_.topLeftCorner(chosen_.count, count), by_leaf_);
       for (Index j = 0; j < chosen_.count; ++j) chosen_limits_[j] = limits_[chosen_.places[j]];
       for (Index l = 0; l < count; ++l) {
-        choose(chosen_, &by_leaf_(l, 0), cell.first_leaf + first + l, chosen_limits_.data(), reach,
-               reach.leaves, in_reach_);
+        choose(chosen_, &by_leaf_(l, 0), cell.first_leaf + first + l, chosen_limits_.data(),
+               chosen_to_home_.data(), reach, reach.leaves, in_reach_);
         if (in_reach_.count > 0) scan_leaf(in_reach_, c, first + l);
       }
     }
@@ -126,7 +130,8 @@ class PivotBatch {
   const PointId* queries_ = nullptr;
   Matrix<T> to_cells_, tile_;
   Matrix<float> squares_, by_cell_, by_leaf_;
-  std::vector<float> limits_, chosen_limits_;  // Squared, in the scale of a remoteness.
+  // Squared, in the scale of a remoteness.
+  std::vector<float> limits_, chosen_limits_, chosen_to_home_;
   Chosen all_, chosen_, in_reach_;
 };
 
@@ -202,13 +207,18 @@ class PivotSearch final : public Search<T> {
     const PairwiseRef values = sampled.against(index_.pivots, context);
     parallel_for(context, sampled.size(), 16, [&](Index begin, Index end) {
       for (Index s = begin; s < end; ++s) {
-        const auto remoteness = [&](Index pivot) {
-          return index_.remoteness(values.as<T>().at(s, pivot - index_.first_pivot), pivot);
+        const auto distance = [&](Index pivot) {
+          return values.as<T>().at(s, pivot - index_.first_pivot);
         };
+        const auto remoteness = [&](Index pivot) {
+          return index_.remoteness(distance(pivot), pivot);
+        };
+        const PointId home = places[sample_.rows[s]].first;
+        sample_.to_home[s] = index_.squared(distance(index_.first_cell_pivot + home));
         for (Index r = 0; r < k; ++r) {
           const auto [cell, leaf] = places[truth.indices(s, r)];
           sample_.squared(s, r) = index_.squared(truth.distances(s, r));
-          if (cell == places[sample_.rows[s]].first) continue;
+          if (cell == home) continue;
           sample_.cells(s, r) = remoteness(index_.first_cell_pivot + cell);
           sample_.leaves(s, r) = remoteness(leaf);
         }

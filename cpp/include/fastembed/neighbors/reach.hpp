@@ -12,6 +12,8 @@ namespace fastembed::detail {
 struct Reach {
   float cells = kInfinity<float>, leaves = kInfinity<float>;
   float usual = 0;  ///< The median squared k-th distance, where a multiple is below 1.
+  /// Few rows' squared k-th distances are below this share of that to their own cell's centre.
+  float tight = 0;
 
   /// The remoteness within a multiple of a limit, for floats or registers of them. Seen from far
   /// away, every cell is about as remote as the k-th neighbour, so a multiple below 1 takes no more
@@ -22,12 +24,21 @@ struct Reach {
     return max(F(multiple) * limit, limit - F(max(1 - multiple, 0.0f) * usual));
   }
 
+  /// The same for queries at these squared distances from their own cells' centres. A multiple of a
+  /// rare, tight group's radius would not reach its members across a border, and the group would be
+  /// cut in two. So those look into whatever is about as near as their own cell.
+  FASTEMBED_INLINE Floats within(float multiple, Floats limit, Floats to_home) const {
+    const Floats ordinary = within(multiple, limit);
+    return select((Floats(0) < limit) & (limit < Floats(tight) * to_home), max(ordinary, to_home),
+                  ordinary);
+  }
+
   bool everywhere() const { return cells == kInfinity<float>; }
 
   /// For another attempt after too low a recall. The third looks everywhere.
   Reach widened(int attempts) const {
     constexpr float kFactor = 1.2f;
-    return attempts < 3 ? Reach{kFactor * cells, kFactor * leaves, usual} : Reach();
+    return attempts < 3 ? Reach{kFactor * cells, kFactor * leaves, usual, tight} : Reach();
   }
 };
 
@@ -83,6 +94,7 @@ struct ReachSample {
   Matrix<T> distances;
   Matrix<float> squared;        ///< In the scale of a remoteness.
   Matrix<float> cells, leaves;  ///< The remoteness of those that hold each, or 0 in the home cell.
+  Vector<float> to_home;        ///< The squared distance to the home cell's centre.
 
   ReachSample() = default;
   ReachSample(std::vector<Index> chosen, Index k)
@@ -90,7 +102,8 @@ struct ReachSample {
         distances(Index(rows.size()), k),
         squared(Matrix<float>::Zero(distances.rows(), k)),
         cells(squared),
-        leaves(squared) {}
+        leaves(squared),
+        to_home(Vector<float>::Zero(distances.rows())) {}
 
   /// The k-th distances.
   Vector<T> radii(Index k) const {
@@ -99,6 +112,17 @@ struct ReachSample {
 
   float usual_squared(Index k) const {
     return sample_median<float>(squared.rows(), [&](Index s) { return squared(s, k - 1); });
+  }
+
+  /// Rows among copies of themselves do not count, since they need look no further.
+  float tight_share(Index k) const {
+    std::vector<float> shares;
+    for (Index s = 0; s < squared.rows(); ++s) {
+      const float share = to_home[s] > 0 ? squared(s, k - 1) / to_home[s] : 0;
+      if (share > 0) shares.push_back(share);
+    }
+    std::sort(shares.begin(), shares.end());
+    return shares.empty() ? 0 : shares[shares.size() / 50] / kOwnSlack<float>;
   }
 
   /// For new rows, whose recall cannot be checked afterwards.
@@ -119,8 +143,8 @@ struct ReachSample {
       // With many columns, distances are so alike that a multiple of 1 takes in most cells. The
       // first limits are then nearly the last, so a search misses most of what is left out.
       const Reach closer = reach(k + 1, 1 - 0.8 * (1 - recall), usual_squared(k + 1));
-      present = {std::min(present.cells, closer.cells), std::min(1.0f, closer.leaves),
-                 closer.usual};
+      present = {std::min(present.cells, closer.cells), std::min(1.0f, closer.leaves), closer.usual,
+                 closer.tight};
     }
     for (int attempts = 1;; present = present.widened(attempts++)) {
       const double reached = search(present);
@@ -151,6 +175,7 @@ struct ReachSample {
     const float least = usual > 0 ? 0.5f : 1;
     Reach found;
     found.usual = usual;
+    found.tight = tight_share(k);
     const double last = double(needed.size() - 1), missed = 1 - std::max(share, 0.0);
     auto end = needed.end();
     const auto cut = [&](float Reach::* level, double left_out) {
