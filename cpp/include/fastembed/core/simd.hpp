@@ -394,9 +394,8 @@ struct Bytes {
   //   at its place, which together must fit in 16 bits. The sums wrap around.
   // - add_excess adds max(a - b, 0) for numbers below 2¹⁵. The sums stop at 2¹⁵ - 1.
   // - add_common_bits adds to each byte the number of bits that two bytes below 16 share.
-  // - add_closeness adds max(cap - |a - b|, 0)² for both numbers of a lane, and takes the lane as
-  // one
-  //   32-bit sum. The differences wrap around.
+  // - add_closeness adds max(cap - |a - b|, 0)² of both numbers to their lane, taken as one 32-bit
+  //   sum. The differences wrap around.
   // - totals adds each lane's two numbers, as signed ones.
 #if defined(FASTEMBED_WIDE)
   static constexpr bool kNative = true;

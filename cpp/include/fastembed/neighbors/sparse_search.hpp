@@ -140,7 +140,8 @@ class SparseSearch final : public Search<T> {
       s.met[count++] = j;
     };
     Random random(own.value_or(0));
-    for (auto first = by_size_.begin(); count < wanted;) {
+    auto first = by_size_.begin();
+    while (count < wanted) {
       // Smaller rows are nearer, and normalised ones differ only by rounding. Under a relative
       // metric all tie, except that an empty row is at 0 from the other empty rows.
       const T largest =
