@@ -14,8 +14,8 @@ from ._base.parameters import (
     Count,
     RandomState,
     choice,
-    keywords,
     number,
+    number_or_infinity,
     optional_whole_number,
     whole_number,
 )
@@ -27,7 +27,7 @@ from ._estimators.graph_axes import GraphAxes
 from ._estimators.spectral import PLACEMENT
 from ._kernel_pca import KernelPCA
 from ._neighbors_transformer import KNeighborsTransformer
-from ._sources.metrics import MetricLike
+from ._sources.metrics import MetricLike, with_exponent
 
 # The letter m is the size of the reference, which here is all rows even with landmarks.
 AXES = Record(PLACEMENT.make, **PLACEMENT.parts | {"means": "s", "projection": "sk"})
@@ -192,7 +192,7 @@ class Isomap(GraphAxes):
         choice("neighbors_algorithm", self.neighbors_algorithm, searches)
         number("tol", self.tol, 0)
         self._count = optional_whole_number("n_neighbors", self.n_neighbors)
-        self._radius = None if self.radius is None else radius_of(self.radius)
+        self._radius = None if self.radius is None else number_or_infinity("radius", self.radius, 0)
         if (self._count is None) == (self._radius is None):
             raise InputError(
                 *("Both ", Option("n_neighbors"), " and ", Option("radius")),
@@ -217,8 +217,7 @@ class Isomap(GraphAxes):
         return options
 
     def _metric_keywords(self) -> dict[str, Any] | None:
-        exponent = {"p": self.p} if self.metric == "minkowski" else {}
-        return exponent | keywords("metric_params", self.metric_params)
+        return with_exponent(self.metric, self.p, self.metric_params)
 
     def _sources(self) -> list[int]:
         return [] if self.landmarks_ is None else list(self.landmarks_)
@@ -274,7 +273,3 @@ class Isomap(GraphAxes):
             raise ValueError("its landmarks do not fit the rest")
         if (self._count is None) == (self._radius is None):
             raise ValueError("it needs either a number of neighbours or a radius")
-
-
-def radius_of(value: float) -> float:
-    return value if isinstance(value, float) and value == np.inf else number("radius", value, 0)

@@ -249,7 +249,7 @@ class MDS(ConstrainedFit, StressEstimator, DistanceEstimator, LandmarkEstimator)
         rows = self._read_to_fit(X)
         n, dtype = count_points(rows), self._source.output_type(X, rows)
         aligned = Alignment()
-        (aligned.pairs if self._source.precomputed else aligned.rows)(X, "X")
+        aligned.rows_or_pairs(X, "X", self._source.precomputed)
         self._set_start(options, init, n, partial(aligned.rows, what="init"), context)
         variables = read_constraints(constraints, aligned)
         options.constraints = variables.values

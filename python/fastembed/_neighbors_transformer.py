@@ -14,7 +14,6 @@ from ._base.parameters import (
     RandomState,
     choice,
     flag,
-    keywords,
     number,
     seed_of,
     whole_number,
@@ -24,7 +23,7 @@ from ._data.arrays import Array, Data, Rows
 from ._data.condensed import count_points
 from ._estimators.pairwise import DistanceEstimator
 from ._neighbors import require_complete
-from ._sources.metrics import MetricLike
+from ._sources.metrics import MetricLike, with_exponent
 
 Mode = Literal["distance", "connectivity"]
 
@@ -141,8 +140,7 @@ class KNeighborsTransformer(DistanceEstimator):
         return super()._accepted() | {"symmetric": False}
 
     def _metric_keywords(self) -> dict[str, Any] | None:
-        exponent = {"p": self.p} if self.metric == "minkowski" else {}
-        return exponent | keywords("metric_params", self.metric_params)
+        return with_exponent(self.metric, self.p, self.metric_params)
 
     @transient
     def _index(self) -> _core.NeighborIndex:

@@ -11,6 +11,7 @@ from ._base.errors import InputError, Option
 from ._base.fields import Field, Sizes
 from ._base.fittable import is_fitted
 from ._base.parameters import Count, RandomState, choice, flag, number, refusal, whole_number
+from ._base.running import one_thread
 from ._data.arrays import Array, Data, cast, float_type, row_weights, to_core
 from ._data.blocks import LocalBlocks, RowBlocks, has_weight, mapped_blocks
 from ._data.containers import contents
@@ -301,7 +302,7 @@ class PCA(WeightedRows, PrincipalEstimator):
 
     def _check_restored(self, sizes: Sizes) -> None:
         if moments := self._kept_moments():
-            _core.merge_moments([moments], _core.Context(1, None))
+            _core.merge_moments([moments], one_thread())
 
     def _unused_by_workers(self) -> list[str]:
         return ["_moments", "_moment_rows"]

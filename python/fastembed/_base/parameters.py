@@ -45,6 +45,10 @@ def number(name: Name, value: object, least: float = -math.inf, most: float = ma
     return found
 
 
+def number_or_infinity(name: Name, value: object, least: float) -> float:
+    return value if isinstance(value, float) and value == math.inf else number(name, value, least)
+
+
 def flag(name: Name, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise refusal(name, "True or False", value)

@@ -100,7 +100,7 @@ def running(n_jobs: int | None, verbose: int = 0, title: str = "") -> Iterator[_
 
 
 def one_thread() -> _core.Context:
-    """For a Dask task, since Dask runs those side by side."""
+    """For a small job, or for a Dask task, since Dask runs those side by side."""
     return _core.Context(1, None)
 
 

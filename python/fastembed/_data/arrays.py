@@ -160,6 +160,14 @@ def row_weights(sample_weight: Data, rows: int) -> Array:
     return weights
 
 
+def fitted_as(positions: Array, dtype: Any) -> Array:
+    """A copy of a fitted map in `dtype`, in which it must be finite."""
+    positions = cast(positions, dtype)
+    if not np.isfinite(positions).all():
+        raise ValueError(f"The map is too large for {np.dtype(dtype)}. Rescale the data.")
+    return positions
+
+
 def placed_as(positions: Array, dtype: Any) -> Array:
     """The positions of new rows in `dtype`, in which they must be finite."""
     with np.errstate(over="ignore", under="ignore"):

@@ -47,6 +47,10 @@ class Alignment:
         order = self._order(names, what)
         return matrix if order is None else matrix.iloc[order, order]
 
+    def rows_or_pairs(self, X: Data, what: str, pairwise: bool) -> Data:
+        """For an input that holds features or, if `pairwise`, the values between the points."""
+        return self.pairs(X, what) if pairwise else self.rows(X, what)
+
     def kept_names(self) -> Array | None:
         """The names that set the order, if there are any, in a form that can be saved."""
         return None if self._names is None else _plain(self._names)

@@ -67,7 +67,7 @@ class InMemory(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
     def _align_to(self, X: Data) -> Alignment:
         """The order of the rows of X, which is about to be fitted."""
         aligned = Alignment()
-        (aligned.pairs if self.__sklearn_tags__().input_tags.pairwise else aligned.rows)(X, "X")
+        aligned.rows_or_pairs(X, "X", self.__sklearn_tags__().input_tags.pairwise)
         return aligned
 
     def _unused_by_workers(self) -> list[str]:

@@ -10,7 +10,7 @@ from .._base.errors import COUNTED_FROM_ZERO, Part, Row
 from .._base.fields import NUMBER, Field
 from .._base.parameters import number
 from .._base.running import warn_unless_converged
-from .._data.arrays import Array, cast
+from .._data.arrays import Array, cast, fitted_as
 from .diagnostics import Diagnostics
 from .neighbor_graph import NeighborGraphEstimator
 
@@ -44,9 +44,7 @@ class GraphAxes(NeighborGraphEstimator):
 
     def _adopt(self, fit: _core.IsomapResult | _core.SpectralEmbeddingResult, dtype: Any) -> None:
         warn_unless_converged(fit.convergence)
-        self.embedding_ = cast(fit.map, dtype)
-        if not np.isfinite(self.embedding_).all():
-            raise ValueError(f"The map is too large for {np.dtype(dtype)}. Rescale the data.")
+        self.embedding_ = fitted_as(fit.map, dtype)
         self.eigenvalues_ = cast(fit.eigenvalues, dtype)
         self.groups_ = np.array(fit.groups, np.int32)
         self._n_features_out = len(self.eigenvalues_)

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._base.fields import NUMBER, Record
+from .._base.running import one_thread
 from .._data.arrays import Array, Rows, is_sparse, to_core
 from .._data.blocks import LocalBlocks, RowBlocks, Summarise
 
@@ -112,7 +113,7 @@ def _block_moments(rows: Rows, weights: Array, context: _core.Context) -> State:
 
 
 def _merge_moments(context: _core.Context | None, a: State, b: State) -> State:
-    return _core.merge_moments([a, b], context or _core.Context(1, None))
+    return _core.merge_moments([a, b], context or one_thread())
 
 
 def _block_columns(rows: Rows, weights: Array, context: _core.Context) -> Any:

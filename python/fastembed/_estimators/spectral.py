@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from .. import _core
 from .._base.fields import NUMBER, Field, Record, Sizes
 from .._base.running import warn_unless_converged
-from .._data.arrays import Array, Rows, cast
+from .._data.arrays import Array, Rows, cast, fitted_as
 from .landmarks import LandmarkEstimator
 
 #: The fields of a `_core.SpectralModel`.
@@ -41,9 +39,7 @@ class SpectralEstimator(LandmarkEstimator):
         axes = fit.model.features
         self._model = PLACEMENT.copy_of(fit.model) if axes is None else None
         self._axes = None if axes is None else FEATURE_AXES.copy_of(axes)
-        self.embedding_ = cast(fit.map, dtype)
-        if not np.isfinite(self.embedding_).all():
-            raise ValueError(f"The map is too large for {np.dtype(dtype)}. Rescale the data.")
+        self.embedding_ = fitted_as(fit.map, dtype)
         self.eigenvalues_ = cast(fit.eigenvalues, dtype)
         self._n_features_out = len(self.eigenvalues_)
 

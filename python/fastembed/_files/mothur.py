@@ -1,6 +1,5 @@
 """mothur's shared file: a label, a group and a number of OTUs, and then the counts."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ HEADER = r"(?i)\W*label\W+Group\W+num[ _]?[A-Z]+\b"
 
 
 def is_shared(text: Text) -> bool:
-    return any(re.match(HEADER, line) for line in text.first_lines())
+    return text.has_line(HEADER)
 
 
 def read_shared(text: Text, hints: Hints) -> Sheet:

@@ -1,6 +1,5 @@
 """PLINK's table of genotypes, and its matrices, which keep their names in a file beside them."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,7 +16,7 @@ MATRIX_SUFFIXES = (".mdist", ".mibs", ".rel", ".king")
 
 
 def is_raw(text: Text) -> bool:
-    return any(re.match(RAW_HEADER, line) for line in text.first_lines())
+    return text.has_line(RAW_HEADER)
 
 
 def read_raw(text: Text, hints: Hints) -> Sheet:

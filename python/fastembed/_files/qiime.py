@@ -23,16 +23,12 @@ COMMENT = r' *"?#'
 INSDC_GAPS = ("not applicable", "missing", "not collected", "not provided", "restricted access")
 
 
-def has_line(text: Text, pattern: str) -> bool:
-    return any(re.match(pattern, line) for line in text.first_lines())
-
-
 def is_metadata(text: Text) -> bool:
-    return has_line(text, f"{DIRECTIVE}|{METADATA_CORNER}")
+    return text.has_line(f"{DIRECTIVE}|{METADATA_CORNER}")
 
 
 def is_biom(text: Text) -> bool:
-    return has_line(text, f"{BIOM_TITLE}|{BIOM_CORNER}")
+    return text.has_line(f"{BIOM_TITLE}|{BIOM_CORNER}")
 
 
 def read_biom(text: Text, hints: Hints) -> Sheet:

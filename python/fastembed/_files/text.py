@@ -77,6 +77,10 @@ class Text:
         """Those of the head that are not blank."""
         return [line for line in self.head.split("\n") if line.strip()]
 
+    def has_line(self, pattern: str) -> bool:
+        """Whether a line of the head starts with this regular expression."""
+        return any(re.match(pattern, line) for line in self.first_lines())
+
     def numbered_lines(self) -> list[tuple[int, str]]:
         """All that are not blank."""
         lines = enumerate(self.whole.split("\n"), self.first_line)

@@ -11,7 +11,7 @@ import numpy as np
 from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option
 from .._base.fittable import is_fitted
-from .._base.parameters import keywords, number, refusal
+from .._base.parameters import keywords, number_or_infinity, refusal
 from .._base.running import warn
 from .._data.arrays import Array, Data, as_rows, densify
 from .features import Abundances, Features, Foreign, Whitened
@@ -40,8 +40,7 @@ def native_metric(name: object, params: dict[str, Any]) -> _core.Metric | None:
         return None
     name = ALIASES.get(name, name)
     if name == "minkowski" and set(params) <= {"p"}:
-        p = params.get("p", 2)
-        p = p if isinstance(p, float) and p == np.inf else number(("Minkowski's p",), p, 0)
+        p = number_or_infinity(("Minkowski's p",), params.get("p", 2), 0)
         return _core.Metric(_core.MetricKind[MINKOWSKI_CASES.get(p, name)], p)
     return (
         _core.Metric(_core.MetricKind[name])
@@ -194,3 +193,9 @@ def source_for(
         source = Features(native) if native else Foreign(metric, params)
     source.definition, source.params = metric, params
     return source
+
+
+def with_exponent(metric: MetricLike, p: float, params: dict[str, Any] | None) -> dict[str, Any]:
+    """The parameters of an estimator that also takes Minkowski's `p` as a keyword of its own."""
+    exponent = {"p": p} if metric == "minkowski" else {}
+    return exponent | keywords("metric_params", params)

@@ -101,7 +101,7 @@ def permanova(
     """
     marginal = choice("by", by, ["terms", "margin"]) == "margin"
     aligned = Alignment()
-    D = contents((aligned.pairs if is_precomputed(metric) else aligned.rows)(D, "D"))
+    D = contents(aligned.rows_or_pairs(D, "D", is_precomputed(metric)))
     source = fit_source(metric, metric_params, D, symmetric=True)
     rows = source.read(D)
     if source.precomputed and rows.ndim == 2 and rows.shape[0] != rows.shape[1]:

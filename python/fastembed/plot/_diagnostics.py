@@ -82,7 +82,7 @@ def pairs_of(X: Data, Y: Data, metric: MetricLike) -> tuple[Array, Array, str]:
     """Dissimilarities, distances in the map, and a note if they are a sample."""
     facts, aligned = facts_of(Y), alignment_for(Y)
     source = (facts.source or fit_source(metric, None, X, missing_allowed=True)).matching(X)
-    X = aligned.pairs(X, "X") if source.precomputed else aligned.rows(X, "X")
+    X = aligned.rows_or_pairs(X, "X", source.precomputed)
     Y = aligned.rows(map_of(Y), "Y") if facts.loadings is None else Y.transform(X)
     points, rows = finite_points(Y), source.read(X)
     if count_points(rows) != len(points):

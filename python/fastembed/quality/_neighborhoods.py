@@ -35,7 +35,7 @@ def _score(
     n_jobs: int | None,
 ) -> float:
     source, aligned = fit_source(metric, metric_params, X), Alignment()
-    X = aligned.pairs(X, "X") if source.precomputed else aligned.rows(X, "X")
+    X = aligned.rows_or_pairs(X, "X", source.precomputed)
     positions = as_rows(aligned.rows(X_embedded, "X_embedded"), "X_embedded").astype(np.float64)
     with running(n_jobs) as context:
         data = source.among(source.read(X), context)

@@ -23,7 +23,7 @@ def _loss(
     n_jobs: int | None,
 ) -> float:
     source, aligned = fit_source(metric, metric_params, D, missing_allowed=True), Alignment()
-    D = aligned.pairs(D, "D") if source.precomputed else aligned.rows(D, "D")
+    D = aligned.rows_or_pairs(D, "D", source.precomputed)
     X_embedded = aligned.rows(X_embedded, "X_embedded")
     rows = source.read(D)
     weights = read_weights(aligned.pairs(weights, "weights"), count_points(rows))
