@@ -122,6 +122,16 @@ def csr_to_core(X: Rows) -> _core.Csr:
     )
 
 
+def checked_csr(parts: list[Any]) -> Any:
+    data, indices, offsets, shape = parts
+    matrix = scipy.sparse.csr_matrix((data, indices, offsets), shape=shape)
+    # SciPy's routines trust the indices, and its own check skips those of an empty matrix.
+    matrix.check_format(full_check=True)
+    if (np.diff(matrix.indptr) < 0).any():
+        raise ValueError("a sparse matrix has rows out of order")
+    return matrix
+
+
 def densify(X: Rows) -> Array:
     if not is_sparse(X):
         return np.ascontiguousarray(X)

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse
 
-from .._data.arrays import Array, Data
-from .._saving._values import checked_csr
+from .._data.arrays import Array, Data, checked_csr
 from .contents import Hints, Matrix, reading
 
 

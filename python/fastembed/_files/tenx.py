@@ -6,9 +6,8 @@ from pathlib import Path
 
 import scipy.io
 
-from .._data.arrays import Data, is_sparse
+from .._data.arrays import Data, checked_csr, is_sparse
 from .._data.labels import listed
-from .._saving._values import checked_csr
 from .contents import Hints, Matrix, choose_part, distinct, reading
 from .text import Text, plain_path, read_bytes
 

@@ -8,11 +8,10 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 from sklearn.pipeline import Pipeline
 
 from .._base.fittable import Fittable, is_fitted
-from .._data.arrays import Array, is_sparse
+from .._data.arrays import Array, checked_csr, is_sparse
 from .._data.frames import as_mapping, interval_parts, is_labelled, make_interval
 from .._sources.sharded import ShardedRows
 from .models import MODELS
@@ -159,13 +158,3 @@ class Decoder:
         if tag not in builders:
             raise ValueError(f"{tag!r} is not a type that this release knows")
         return builders[tag](self.value(content))
-
-
-def checked_csr(parts: list[Any]) -> Any:
-    data, indices, offsets, shape = parts
-    matrix = scipy.sparse.csr_matrix((data, indices, offsets), shape=shape)
-    # SciPy's routines trust the indices, and its own check skips those of an empty matrix.
-    matrix.check_format(full_check=True)
-    if (np.diff(matrix.indptr) < 0).any():
-        raise ValueError("a sparse matrix has rows out of order")
-    return matrix

@@ -8,7 +8,8 @@ from .. import _core
 from .._data.arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse
 from .._data.condensed import columns_at, count_points
 from .._data.frames import column_names, reordered, row_labels
-from .graphs import as_weights, warn_if_connectivity, warn_if_distances
+from .graphs import as_weights
+from .mistaken import warn_if_connectivity, warn_if_distances
 from .source import Source
 
 

@@ -7,7 +7,7 @@ from .._base.errors import Option
 from .._base.running import running, warn
 from .._data.arrays import Array, Data, Rows, as_rows, refuse_infinite, to_core
 from .._data.frames import column_names, reordered
-from .graphs import is_distance_matrix
+from .mistaken import is_distance_matrix
 
 
 class Source:

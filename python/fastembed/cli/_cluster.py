@@ -20,11 +20,11 @@ from .._files.contents import Hints, choose_part
 from .._files.formats import require_library
 from ._arguments import parameters
 from ._columns import feature
+from ._destinations import is_page
 from ._matrices import rearranged, table_of_matrix
-from ._outputs import is_page
-from ._row_names import refuse_total_column
 from ._sheets import sorted_columns
 from ._tables import Needs, Table, fitted_places, spellings
+from ._totals import refuse_total_column
 from ._variables import annotating_columns
 
 if TYPE_CHECKING:

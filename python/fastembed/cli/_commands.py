@@ -23,10 +23,11 @@ from .._saving.models import MODELS
 from ._annotations import shown_values
 from ._arguments import parameters, shown_columns
 from ._cluster import connected
+from ._destinations import plan_outputs
 from ._exports import EXPORTS
 from ._inputs import read_input
 from ._methods import ANALYSES, DISTANCES, LANDMARKS, METHODS, REPORTED_LOSS, TERMS
-from ._outputs import by_axis, plan_outputs, write_table
+from ._outputs import by_axis, write_table
 from ._pictures import check_picture_flags, draw
 from ._result import Result
 from ._steps import Prepared, prepare, steps_in, steps_of, whole_model

@@ -13,9 +13,9 @@ from .._files.arrays import read_array
 from .._files.cells import Cells, Notation
 from .._files.contents import Hints, Matrix, Sheet
 from .._files.text import Text
-from ._annotations import join_metadata
 from ._cluster import lazy_table
 from ._matrices import matrix_of_sheet, table_of_matrix
+from ._metadata import join_metadata
 from ._sheets import table_of_sheet
 from ._squares import refuse_mistaken_square
 from ._tables import Needs, Table, spelling

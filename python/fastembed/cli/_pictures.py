@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from .._files.formats import require_library
 from ._annotations import other_annotations
+from ._destinations import PAGE_SUFFIX, is_page
 from ._methods import MAP, Picture
-from ._outputs import PAGE_SUFFIX, is_page
 from ._result import Result
 
 if TYPE_CHECKING:

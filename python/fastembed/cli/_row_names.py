@@ -1,11 +1,9 @@
-"""Which columns of a sheet name its rows, and whether a row or a column only adds up the rest."""
+"""Which columns of a sheet name its rows."""
 
 import re
 from argparse import Namespace
 from collections.abc import Collection
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,8 +12,6 @@ from .._files.contents import Ids, Sheet
 from ._tables import Needs
 
 ID_HEADER = r"(?i:(.*[ _.-])?(id|index))|.*[a-z]I[Dd]|Unnamed: 0"
-TOTAL = r"(?i)(grand )?(totals?|sum):?"
-LIKE_TOTAL = r"(?i)total|sum|^all$"
 # In fewer rows, counts too are usually all different.
 LEAST_NUMBERED_ROWS = 5
 
@@ -93,24 +89,3 @@ def holds_names(sheet: Sheet, args: Namespace, needs: Needs, shown: bool) -> boo
             f"--id {first.name!r} to take it as row names, or --no-id to map it."
         )
     return False
-
-
-def refuse_total_row(leading: Cells) -> None:
-    if leading.lines is not None and re.fullmatch(TOTAL, str(leading.values[-1])):
-        raise ValueError(
-            f"{leading.quote(-1)}. Delete that line if it adds up the others, or else rename it."
-        )
-
-
-def refuse_total_column(frame: pd.DataFrame) -> None:
-    """One that is last and is called just that, or has such a word in its name and adds up."""
-    for name in filter(re.compile(LIKE_TOTAL).search, frame.columns):
-        numbers = frame.select_dtypes("number")
-        adds_up = name in numbers and np.allclose(numbers.sum(axis=1), 2 * numbers[name], atol=0)
-        if frame.shape[1] > 2 and (
-            adds_up or (name == frame.columns[-1] and re.fullmatch(TOTAL, name))
-        ):
-            raise ValueError(
-                f"Column {name!r} looks like a total of the others. If so, give --drop {name!r}, "
-                "or else rename it."
-            )

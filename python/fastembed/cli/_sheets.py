@@ -13,7 +13,7 @@ from .._data.labels import listed
 from .._files.cells import Cells, is_number
 from .._files.contents import Sheet
 from ._columns import declared_kinds, known_categories, read_column
-from ._row_names import naming_columns, refuse_total_column, refuse_total_row
+from ._row_names import naming_columns
 from ._squares import as_r_name, square_of_sheet
 from ._tables import (
     WHICH_INPUT,
@@ -26,6 +26,7 @@ from ._tables import (
     spelling,
     spellings,
 )
+from ._totals import refuse_total_column, refuse_total_row
 
 
 def columns_by_name(sheet: Sheet) -> dict[str, Cells]:
