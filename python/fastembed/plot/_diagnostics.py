@@ -24,12 +24,14 @@ MOST_SHEPARD_POINTS = 500
 
 
 def scree(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Each axis's share of variance in `PCA` or `ClassicalMDS`, or `KernelPCA`'s eigenvalues."""
+    """Each axis's share of variance or, for `KernelPCA` and `Isomap`, its eigenvalue."""
     facts = facts_of(model)
     shares = facts.shares
     heights = facts.eigenvalues if shares is None else shares
     if heights is None:
-        raise ValueError("A scree plot needs fastembed's PCA, KernelPCA or ClassicalMDS.")
+        raise ValueError(
+            "A scree plot needs fastembed's PCA, KernelPCA, ClassicalMDS, Isomap or RDA."
+        )
     ax, axes = axes_or_new(ax), np.arange(1, len(heights) + 1)
     ax.bar(axes, heights, label="each axis")
     ax.set(xlabel="axis", ylabel="eigenvalue" if shares is None else "share of variance")
