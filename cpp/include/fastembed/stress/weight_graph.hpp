@@ -8,27 +8,13 @@
 namespace fastembed::detail::stress {
 
 inline void require_connected(const KnownPairs& pairs, const Context& context) {
-  constexpr std::size_t kShown = 5;
   if (pairs.complete()) return;
   DisjointSets groups(pairs.points());
   pairs.for_each(context, [&](Index i, Index j, double, double) { groups.join(i, j); });
-  std::vector<Index> leaders;
-  for (Index i = 0; i < pairs.points(); ++i) {
-    if (groups.of(i) == i) leaders.push_back(i);
-  }
-  if (leaders.size() == 1) return;
-  Message listed("");
-  for (std::size_t g = 0; g < std::min(leaders.size(), kShown); ++g) {
-    std::size_t size = 0;
-    for (Index i = 0; i < pairs.points(); ++i) {
-      if (groups.of(i) == leaders[g] && ++size <= kShown) {
-        listed = Message(listed, size > 1 ? ", " : g ? ", {" : "{", Row{i});
-      }
-    }
-    listed = Message(listed, size > kShown ? Message(", ... (", size, " rows)}") : "}");
-  }
-  require(false, "The known pairs split the rows into ", leaders.size(),
-          " groups with nothing between them: ", listed, leaders.size() > kShown ? ", ..." : "",
+  const PointSets sets(std::move(groups));
+  if (sets.count() == 1) return;
+  require(false, "The known pairs split the rows into ", sets.count(),
+          " groups with nothing between them: ", sets.listed(),
           ". Fit each group alone, or give some pairs between them a value and a positive weight.");
 }
 
