@@ -16,6 +16,15 @@ T median(std::vector<T>& values) {
   return *middle;
 }
 
+/// The value at this many tenths of the way from the least to the greatest, or the one just below.
+/// The values, of which there must be some, are reordered.
+template <class T>
+T decile(std::vector<T>& values, int tenths) {
+  const auto at = values.begin() + std::ptrdiff_t(values.size() - 1) * tenths / 10;
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
 /// The median of value(i) over a sample of the rows.
 template <class T, class Value>
 T sample_median(Index rows, const Value& value) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "../core/checks.hpp"
+#include "../core/medians.hpp"
 
 namespace fastembed::detail {
 
@@ -18,9 +19,7 @@ double typical_magnitude(Strided<T> X) {
       magnitudes.push_back(largest);
   }
   if (magnitudes.empty()) return kInfinity<double>;
-  const auto median = magnitudes.begin() + std::ptrdiff_t(magnitudes.size() - 1) / 2;
-  std::nth_element(magnitudes.begin(), median, magnitudes.end());
-  return *median;
+  return decile(magnitudes, 5);
 }
 
 /// Whether typical rows of X keep their digits when they are squared in the type Square, at

@@ -1,6 +1,7 @@
 // The checks that a matrix of distances or inner products is what it claims to be.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "pairwise.hpp"
 
 namespace fastembed {
@@ -55,9 +56,7 @@ T ordinary_size(const Pairwise<T>& values) {
     }
   }
   if (sizes.empty()) return 0;
-  const auto ordinary = sizes.begin() + std::ptrdiff_t(sizes.size() - 1) * 9 / 10;
-  std::nth_element(sizes.begin(), ordinary, sizes.end());
-  return *ordinary;
+  return decile(sizes, 9);
 }
 
 /// How far a matrix may break the rules through rounding alone.

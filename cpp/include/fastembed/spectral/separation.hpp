@@ -1,6 +1,7 @@
 // How far apart points are, whether their values are distances or inner products.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "../core/random.hpp"
 #include "../pairwise/blocks.hpp"
 
@@ -103,9 +104,7 @@ inline double typical_distance(const Points& points, Values values, Index sample
   }
   if (lengths.empty()) return 0;
   // The lower median, since one far row among four has half of the pairs.
-  const auto middle = lengths.begin() + std::ptrdiff_t(lengths.size() - 1) / 2;
-  std::nth_element(lengths.begin(), middle, lengths.end());
-  return *middle;
+  return decile(lengths, 5);
 }
 
 }  // namespace fastembed::detail

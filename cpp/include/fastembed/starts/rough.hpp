@@ -1,6 +1,7 @@
 // What every computed start shares: it needs only the broad layout of the bulk of the points.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "../linalg/eigensolver.hpp"
 
 namespace fastembed::detail {
@@ -19,9 +20,7 @@ inline EigenOptions rough_solver(std::uint64_t seed) {
 inline double outlier_bound(std::vector<double> lengths) {
   lengths.erase(std::remove(lengths.begin(), lengths.end(), 0.0), lengths.end());
   if (lengths.empty()) return 1;
-  const auto typical = lengths.begin() + std::ptrdiff_t(lengths.size() - 1) * 9 / 10;
-  std::nth_element(lengths.begin(), typical, lengths.end());
-  return 5 * *typical;
+  return 5 * decile(lengths, 9);
 }
 
 }  // namespace fastembed::detail
