@@ -4,6 +4,7 @@
 // HGH. Under any metric but the Euclidean one, this is dbRDA (McArdle and Anderson 2001).
 #pragma once
 
+#include "linalg/complement.hpp"
 #include "ordination/inner_products.hpp"
 #include "ordination/terms.hpp"
 #include "spectral/from_pca.hpp"
@@ -93,9 +94,7 @@ inline void find_residual_axes(const InnerProducts& G, const Matrix<double>& Q,
   if (count == 0) return;
   const auto residual_of = [&](Matrix<double> block) {
     block.rowwise() -= block.colwise().mean().eval();
-    multiply_into<double>(block, Q, inner_products<double>(Q, block, context), Update::kSubtract,
-                          context);
-    return block;
+    return deflated(std::move(block), Q, 1, context);
   };
   const Operator<double> residual{n, [&](const Matrix<double>& block) {
                                     return residual_of(G.matrix.apply(residual_of(block)));

@@ -3,6 +3,7 @@
 // method, it does not slow down where they crowd together near 0.
 #pragma once
 
+#include "complement.hpp"
 #include "eigensolver.hpp"
 
 namespace fastembed::detail {
@@ -97,8 +98,7 @@ inline Eigenpairs<double> lobpcg(const Preconditioned& problem, Matrix<double> s
         iteration > 0 &&
         (errors.array() <= (square(tolerance) * values.array()).max(noise)).head(count).all();
     const auto outside_basis = [&](Block& block) {
-      const Block along = inner_products<double>(basis.leftCols(used), block, context);
-      multiply_into<double>(block, basis.leftCols(used), along, Update::kSubtract, context);
+      block = deflated(std::move(block), basis.leftCols(used), 1, context);
       problem.deflate(block);
     };
     if (converged || iteration >= max_iterations) {
