@@ -66,10 +66,7 @@ inline Edges merge_points(const SparseView<double>& A, const std::vector<PointId
 
 /// A number for each point, under which neighbours are close in memory.
 inline std::vector<PointId> local_numbers(const SparseView<double>& A) {
-  const std::vector<PointId> order = traversal_order(A);
-  std::vector<PointId> numbers(A.rows);
-  for (Index i = 0; i < A.rows; ++i) numbers[order[i]] = PointId(i);
-  return numbers;
+  return ranks_in(traversal_order(A));
 }
 
 }  // namespace fastembed::detail

@@ -1,6 +1,7 @@
 // All that PCA needs to know about a set of rows, in a form that can be merged exactly.
 #pragma once
 
+#include "../core/groups.hpp"
 #include "far_rows.hpp"
 #include "square_root.hpp"
 
@@ -39,10 +40,7 @@ inline void add_correlation(Moments& moments, Matrix<double> more, const Vector<
 inline void condense(Moments& moments, const Centered<double>& Z, const Vector<double>& lengths,
                      const Context& context) {
   Matrix<double> gram = Z.gram();
-  std::vector<Index> varying;
-  for (Index j = 0; j < Z.cols; ++j) {
-    if (gram(j, j) > 0) varying.push_back(j);
-  }
+  std::vector<Index> varying = those_with(Z.cols, [&](Index j) { return gram(j, j) > 0; });
   SquareRoot root = pivoted_cholesky(gram, kResolved<double>, context);
   if (root.pivots.size() == varying.size()) {
     add_correlation(moments, std::move(gram), lengths);

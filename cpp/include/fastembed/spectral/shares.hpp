@@ -1,6 +1,7 @@
 // Each axis of classical MDS as a share of the sum of the positive eigenvalues.
 #pragma once
 
+#include "../core/groups.hpp"
 #include "negative_inertia.hpp"
 #include "solve.hpp"
 
@@ -58,10 +59,8 @@ inline Vector<double> shares_of_positive(const Vector<double>& inertia_ratio, Po
   context.begin_stage("shares");
   require_row_weights(weights, points.size());
   if (weights.size() == 0) weights.setOnes(points.size());
-  std::vector<Index> weighed;
-  for (Index i = 0; i < points.size(); ++i) {
-    if (weights[i] > 0) weighed.push_back(i);
-  }
+  const std::vector<Index> weighed =
+      those_with(points.size(), [&](Index i) { return weights[i] > 0; });
   if (Index(weighed.size()) < points.size()) points = points.subset(weighed);
   weights = take_rows<double>(weights, weighed) / weights.maxCoeff();
 
