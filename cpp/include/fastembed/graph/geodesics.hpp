@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../pairwise/points.hpp"
-#include "shortest_paths.hpp"
+#include "many_paths.hpp"
 
 namespace fastembed::detail {
 
