@@ -124,13 +124,7 @@ inline Matrix<double> place_by_values(const Nystrom& nystrom, const PairwiseRef&
   constexpr Index kBatch = 16;
   Matrix<double> placed(values.rows(), nystrom.map().cols());
   parallel_for(context, values.rows(), kBatch, [&](Index begin, Index end) {
-    Matrix<double> rows(end - begin, n);
-    for (Index col = 0; col < n; col += kTileWidth) {
-      const Index width = std::min(kTileWidth, n - col);
-      values.for_each_row(begin, col, end - begin, width, [&](Index r, const auto* part) {
-        std::copy_n(part, width, &rows(r, col));
-      });
-    }
+    Matrix<double> rows = read_rows(values, begin, end);
     if (gamma) require_finite_tile<double>(rows, begin, 0);
     for (Index r = 0; r < rows.rows(); ++r) {
       // Relative to the nearest, a far row's weights do not all underflow.

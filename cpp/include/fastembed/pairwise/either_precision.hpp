@@ -63,6 +63,18 @@ class PairwiseRef {
 
 namespace detail {
 
+/// The rows [begin, end) in full, in double.
+inline Matrix<double> read_rows(const PairwiseRef& values, Index begin, Index end) {
+  Matrix<double> rows(end - begin, values.cols());
+  for (Index col = 0; col < rows.cols(); col += kTileWidth) {
+    const Index width = std::min(kTileWidth, rows.cols() - col);
+    values.for_each_row(begin, col, end - begin, width, [&](Index i, const auto* part) {
+      std::copy_n(part, width, &rows(i, col));
+    });
+  }
+  return rows;
+}
+
 /// Owns new values, and keeps `source`, to which they refer, for as long.
 template <class Values, class Source, class... Arguments>
 PairwiseRef make_pairwise(Source source, const Arguments&... arguments) {

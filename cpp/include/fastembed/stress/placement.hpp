@@ -197,13 +197,7 @@ inline Matrix<double> transform(const StressModel& model, const Matrix<double>& 
   return stress::place_all(
       model, map, distances.rows(), cols, context,
       [&](Index begin, Index end, stress::Placer& placer, Matrix<double>& result) {
-        Matrix<double> deltas(end - begin, cols);
-        for (Index col = 0; col < cols; col += kTileWidth) {
-          const Index width = std::min(kTileWidth, cols - col);
-          distances.for_each_row(begin, col, end - begin, width, [&](Index i, const auto* from) {
-            std::copy_n(from, width, &deltas(i, col));
-          });
-        }
+        const Matrix<double> deltas = read_rows(distances, begin, end);
         for (Index i = begin; i < end; ++i) {
           placer.place(i, &deltas(i - begin, 0), nullptr, cols, &result(i, 0));
         }
