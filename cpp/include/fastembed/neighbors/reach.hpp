@@ -15,13 +15,11 @@ struct Reach {
   /// Few rows' squared k-th distances are below this share of that to their own cell's centre.
   float tight = 0;
 
-  /// The remoteness within a multiple of a limit, for floats or registers of them. Seen from far
-  /// away, every cell is about as remote as the k-th neighbour, so a multiple below 1 takes no more
-  /// off a large limit than off the usual one.
-  template <class F>
-  FASTEMBED_INLINE F within(float multiple, F limit) const {
-    using std::max;
-    return max(F(multiple) * limit, limit - F(max(1 - multiple, 0.0f) * usual));
+  /// The remoteness within a multiple of a limit. Seen from far away, every cell is about as remote
+  /// as the k-th neighbour, so a multiple below 1 takes no more off a large limit than off the
+  /// usual one.
+  FASTEMBED_INLINE Floats within(float multiple, Floats limit) const {
+    return max(Floats(multiple) * limit, limit - Floats(std::max(1 - multiple, 0.0f) * usual));
   }
 
   /// The same for queries at these squared distances from their own cells' centres. A multiple of a
