@@ -45,7 +45,7 @@ class BatchSearch {
     std::iota(all_, all_ + kMostQueries, 0);
   }
 
-  /// Scans the home cell and what is within reach, for queries that are scaled and padded like the
+  /// Scans the home cell and what is within reach, for queries that are scaled like the
   /// points. If they are indexed points, `start` is the place of the first in its cell.
   void run(Strided<T> queries, Index home, Reach reach, std::optional<Index> start,
            const Context& context) {
@@ -117,7 +117,7 @@ class BatchSearch {
   Index capacity(bool in_bytes) const { return in_bytes ? 3 * k_ + 32 : 2 * k_ + 16; }
 
   void reset(Strided<T> queries, Index home, Reach reach) {
-    queries_ = queries.middle_cols(0, index_.dimensions);
+    queries_ = queries;
     in_bytes_ = index_.has_bytes && !reach.everywhere();
     full_ = capacity(in_bytes_);
     first_slot_.reset();
@@ -435,8 +435,8 @@ class BatchSearch {
     using P = Pack<T>;
     const T* query = &queries_(q, 0);
     for (Index j = 0; j < count; ++j) {
-      for (Index at = 0; at < index_.points.cols(); at += 64 / sizeof(T))
-        prefetch(&index_.points(ids_(q, j), at));
+      for (std::uintptr_t at = 0; at < index_.dimensions * sizeof(T) + 63; at += 64)
+        prefetch(&index_.points(ids_(q, j), 0), at);
     }
     // A register of candidates at a time, so that one transposition makes all their sums.
     for (Index first = 0; first < count; first += P::size) {
@@ -445,10 +445,11 @@ class BatchSearch {
         const T* a = &index_.points(ids_(q, std::min(first + l, count - 1)), 0);
         const T* b = &index_.points(ids_(q, std::min(first + l + 1, count - 1)), 0);
         P to_a(0), to_b(0);
-        for (Index j = 0; j < index_.points.cols(); j += P::size) {
-          const P x = P::load(query + j), from_a = x - P::load(a + j), from_b = x - P::load(b + j);
+        for_each_pack<T>(index_.dimensions, [&](Index j, Index lanes) FASTEMBED_INLINE_LAMBDA {
+          const P x = P::load_first(query + j, lanes), from_a = x - P::load_first(a + j, lanes),
+                  from_b = x - P::load_first(b + j, lanes);
           to_a = fma(from_a, from_a, to_a), to_b = fma(from_b, from_b, to_b);
-        }
+        });
         to_a.store(partial[l]), to_b.store(partial[l + 1]);
       }
       transpose_square(partial[0], P::size, by_lane[0], P::size);

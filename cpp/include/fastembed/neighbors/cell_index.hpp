@@ -40,7 +40,7 @@ struct CellIndex {
       leaf_offsets[c + 1] = leaf_offsets[c] + ceil_div(size(c), kLeafSize);
       panel_offsets[c + 1] = panel_offsets[c] + ceil_div(size(c), kLeafSize * kLeafSize);
     }
-    points = large_matrix<T>(X.rows(), round_up(d, Pack<T>::size));
+    points = large_matrix<T>(X.rows(), d);
     centers.resize(count, d);
     allowances = blurs = rounding() * cells.centroids().rowwise().squaredNorm();
     leaf_centers.resize(leaf_offsets.back(), d);
@@ -88,10 +88,9 @@ struct CellIndex {
     return length + leaf_centers.row(leaf).dot(offset.head(dimensions)) + leaf_terms[leaf];
   }
 
-  /// Scales and pads a row.
   void store_point(const T* row, T* out) const {
     for_each_pack<T>(dimensions, [&](Index j, Index count) {
-      (Pack<T>(scale) * Pack<T>::load_first(row + j, count)).store(out + j);
+      (Pack<T>(scale) * Pack<T>::load_first(row + j, count)).store_first(out + j, count);
     });
   }
 
@@ -128,7 +127,7 @@ struct CellIndex {
   bool has_bytes;
   std::vector<PointId> cell_of_row;
   Groups slots;       ///< The rows of X in cell order.
-  Matrix<T> points;   ///< Scaled, by slot, and padded with zeros to whole registers.
+  Matrix<T> points;   ///< Scaled, by slot.
   Matrix<T> centers;  ///< Scaled.
   Vector<float> allowances;
   /// The rounding of the squared distances by which points were assigned to each cell. It is large

@@ -37,15 +37,17 @@ Embedding embed(const Points& points, Normalized normalized, Similarity similari
   const Matrix<double> given =
       checked_start(options.start, points.size(), options.n_components, options.seed, context);
 
-  const Affinities P = affinities_to_lay_out(points, normalized, similarity, options, context);
-  Layout start = to_layout(choose_start(P, given, options, context), P.graph.order);
-  KlDescent<Repulsion> descent(P, similarity, options, context);
-  Embedding fit{lay_out(descent, std::move(start), P.distinct, P.graph.order, options, context),
-                0,
-                P.perplexities,
-                {},
-                {}};
-  fit.learning_rate = descent.learning_rate(std::max(0, fit.iterations - 1));
+  Affinities P = affinities_to_lay_out(points, normalized, similarity, options, context);
+  Embedding fit;
+  {
+    Layout start = to_layout(choose_start(P, given, options, context), P.graph.order);
+    KlDescent<Repulsion> descent(P, similarity, options, context);
+    static_cast<LayoutResult&>(fit) =
+        lay_out(descent, std::move(start), P.distinct, P.graph.order, options, context);
+    fit.learning_rate = descent.learning_rate(std::max(0, fit.iterations - 1));
+  }
+  P.edges = {};  // The model takes their room.
+  fit.perplexities = P.perplexities;
   if (P.sigmas.size() > 0) fit.sigmas = P.distinct.copies.to_rows(P.sigmas, NAN);
 
   const auto model = [&](std::optional<NeighborIndex> index) {
