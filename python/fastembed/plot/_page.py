@@ -5,13 +5,13 @@ import html
 import json
 import os
 from importlib.resources import files
-from pathlib import Path
 from string import Template
 from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_hex
 
+from .._base.files import replacing
 from .._data.arrays import Array
 from ._classes import MISSING
 from ._colors import ByClass, Coloring
@@ -52,7 +52,8 @@ class Page:
 
     def write_html(self, path: str | os.PathLike[str]) -> None:
         """Write one file, which opens in a browser without a network."""
-        Path(path).write_text(self.to_html(), "utf-8")
+        with replacing(path) as file:
+            file.write(self.to_html().encode())
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and scripts apart from the notebook's.
