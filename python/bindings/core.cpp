@@ -1,6 +1,7 @@
 // Threads, progress, Ctrl-C and the types that every area shares.
 #include <pybind11/native_enum.h>
 
+#include <fastembed/core/checksum.hpp>
 #include <fastembed/linalg/eigensolver.hpp>
 
 #include "convert.hpp"
@@ -30,15 +31,6 @@ Csr make_csr(Contiguous<std::int64_t> offsets, Contiguous<PointId> columns, py::
 }
 
 /// Returns a Pairwise, whose class is registered later.
-py::object directed_distances(const py::array& values, const Context& context) {
-  return py::cast(with_type_of(values, [&, kept = shared(values)](auto zero) {
-    using T = decltype(zero);
-    return released([&, cells = strided<T>(values)] {
-      return make_pairwise<Precomputed<T>>(kept, cells, kDirectedDistances, context);
-    });
-  }));
-}
-
 /// Makes the core's errors those that make(too_large, parts) returns.
 void raise_errors_as(py::typing::Callable<py::object(bool, std::vector<MessagePart>)> make) {
   // It is never released, since the interpreter may end before a static object does.
@@ -118,7 +110,18 @@ void register_core(py::module_& m) {
       .def_readonly("iterations", &Convergence::iterations)
       .def_readonly("converged", &Convergence::converged);
 
-  m.def("directed_distances", &directed_distances, "values"_a, "context"_a);
+  m.def(
+      "checksum",
+      [](const py::array& cells, const Context& context) {
+        require(cells.ndim() == 2 && (cells.itemsize() == 4 || cells.itemsize() == 8),
+                "Expected a matrix of 4-byte or 8-byte cells.");
+        const auto sum = cells.itemsize() == 4 ? checksum<std::uint32_t> : checksum<std::uint64_t>;
+        const auto* first = static_cast<const char*>(cells.data());
+        const auto *shape = cells.shape(), *steps = cells.strides();
+        return released(
+            [&] { return sum(first, shape[0], shape[1], steps[0], steps[1], context); });
+      },
+      "cells"_a, "context"_a);
   m.def(
       "require_finite",
       [](const Table& X, const std::string& name, const Context& context) {

@@ -89,9 +89,8 @@ void register_embedding(py::module_& m) {
       "points"_a, "options"_a, "context"_a);
   m.def(
       "affinities",
-      [](const Points& points, SneOptions options, const Context& context) {
-        options.exact |= points.size() <= kMostRowsForExactSne;
-        return affinities(points, Normalized::kByRow, options, context);
+      [](const Points& points, const SneOptions& options, const Context& context) {
+        return affinities(points, Normalized::kByRow, settled(options, points), context);
       },
       "points"_a, "options"_a, "context"_a);
 }

@@ -1,11 +1,9 @@
-// The stress models, and the scores and conversions that go with them.
+// The stress models, and their scores.
 #include <pybind11/native_enum.h>
 
-#include <fastembed/core/checksum.hpp>
 #include <fastembed/indscal.hpp>
 #include <fastembed/mds.hpp>
 #include <fastembed/quality/stress.hpp>
-#include <fastembed/similarities.hpp>
 #include <fastembed/unfolding.hpp>
 
 #include "convert.hpp"
@@ -52,19 +50,6 @@ void register_stress_input(py::module_& m) {
            }),
            "D"_a, "weights"_a, "single"_a, "context"_a, py::keep_alive<1, 2>(),
            py::keep_alive<1, 3>());
-
-  m.def(
-      "checksum",
-      [](const py::array& cells, const Context& context) {
-        require(cells.ndim() == 2 && (cells.itemsize() == 4 || cells.itemsize() == 8),
-                "Expected a matrix of 4-byte or 8-byte cells.");
-        const auto sum = cells.itemsize() == 4 ? checksum<std::uint32_t> : checksum<std::uint64_t>;
-        const auto* first = static_cast<const char*>(cells.data());
-        const auto *shape = cells.shape(), *steps = cells.strides();
-        return released(
-            [&] { return sum(first, shape[0], shape[1], steps[0], steps[1], context); });
-      },
-      "cells"_a, "context"_a);
 }
 
 void register_stress_fit(py::module_& m) {
@@ -186,33 +171,9 @@ void register_stress_scores(py::module_& m) {
       "pairs"_a, "map"_a, "criterion"_a, "context"_a);
 }
 
-void register_similarities(py::module_& m) {
-  py::native_enum<Conversion>(m, "Conversion", "enum.Enum")
-      .value("complement", Conversion::kComplement)
-      .value("corr", Conversion::kCorrelation)
-      .value("reverse", Conversion::kReverse)
-      .value("ranks", Conversion::kRanks)
-      .value("reciprocal", Conversion::kReciprocal)
-      .value("transition", Conversion::kTransition)
-      .value("probability", Conversion::kProbability)
-      .value("exp", Conversion::kExponential)
-      .value("gaussian", Conversion::kGaussian)
-      .value("cooccurrence", Conversion::kCooccurrence)
-      .value("gravity", Conversion::kGravity)
-      .finalize();
-  m.def(
-      "to_dissimilarity",
-      [](Matrix<double> S, Conversion method, double top, bool zero_diagonal,
-         const Context& context) {
-        return to_dissimilarity(std::move(S), {method, top, zero_diagonal}, context);
-      },
-      "S"_a, "method"_a, "top"_a, "zero_diagonal"_a, "context"_a, Released());
-}
-
 }  // namespace
 
 void register_mds(py::module_& m) {
-  register_similarities(m);
   register_stress_input(m);
   register_stress_scores(m);
   register_stress_fit(m);

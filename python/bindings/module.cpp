@@ -6,6 +6,7 @@ void register_core(py::module_&);
 void register_pairwise(py::module_&);
 void register_pca(py::module_&);
 void register_spectral(py::module_&);
+void register_similarities(py::module_&);
 void register_mds(py::module_&);
 void register_neighbors(py::module_&);
 void register_embedding(py::module_&);
@@ -22,6 +23,7 @@ PYBIND11_MODULE(FASTEMBED_MODULE, m) {
   register_pairwise(m);
   register_pca(m);
   register_spectral(m);
+  register_similarities(m);
   register_mds(m);
   register_neighbors(m);
   register_embedding(m);

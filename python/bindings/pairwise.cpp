@@ -181,6 +181,12 @@ void register_pairwise(py::module_& m) {
         return precomputed(values, {distances, symmetric, missing_allowed}, context);
       },
       "values"_a, py::kw_only(), "distances"_a, "symmetric"_a, "missing_allowed"_a, "context"_a);
+  m.def(
+      "directed_distances",
+      [](const py::array& values, const Context& context) {
+        return py::cast(precomputed(values, kDirectedDistances, context));
+      },
+      "values"_a, "context"_a);
   register_points(m);
   m.def("gower_rule", &gower_rule, "X"_a, "features"_a);
 }

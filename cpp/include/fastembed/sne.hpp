@@ -12,12 +12,22 @@ struct SneOptions : EmbeddingOptions {
 
 constexpr Similarity kSneSimilarity{detail::kInfinity<double>};
 
+namespace detail {
+
+/// The options as they apply to these points.
+inline SneOptions settled(SneOptions options, const Points& points) {
+  options.exact |= points.size() <= kMostRowsForExactSne;
+  return options;
+}
+
+}  // namespace detail
+
 /// Minimises Σᵢ KL(Pᵢ ‖ Qᵢ) with q(j|i) ∝ exp(-‖yᵢ - yⱼ‖²). It takes the same inputs as tsne.
-inline Embedding sne(const Points& points, SneOptions options = {},
+inline Embedding sne(const Points& points, const SneOptions& options = {},
                      const Context& context = Context()) {
   using namespace detail;
-  options.exact |= points.size() <= kMostRowsForExactSne;
-  return embed<ConditionalRepulsion>(points, Normalized::kByRow, kSneSimilarity, options, context);
+  return embed<ConditionalRepulsion>(points, Normalized::kByRow, kSneSimilarity,
+                                     settled(options, points), context);
 }
 
 /// Of rows under the options' metric.

@@ -12,6 +12,11 @@ inline void require_square(Index rows, Index cols) {
           " rows and ", cols, " columns.");
 }
 
+inline void require_fitted_columns(Index columns, Index fitted) {
+  require(columns == fitted, "There must be one column for each of the ", fitted,
+          " fitted points, but there are ", columns, ".");
+}
+
 inline void require_finite_cell(double value, const char* name, Index row, Index column) {
   require(std::isfinite(value), name, " contains ", std::isnan(value) ? "NaN" : "infinity",
           " at row ", Row{row}, ", column ", Column{column}, kCountedFromZero,

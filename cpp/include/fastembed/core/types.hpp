@@ -114,6 +114,17 @@ T unit_scale(double magnitude, int exponent = 0) {
   return std::ldexp(T(1), std::clamp(exponent - found, -kLimit, kLimit));
 }
 
+/// Calls visit(column, value) on the cells of row i: all of a dense one, and the entries of a
+/// sparse one.
+template <class T, class Visit>
+void for_each_stored(const Strided<T>& X, Index i, const Visit& visit) {
+  for (Index j = 0; j < X.cols; ++j) visit(j, X(i, j));
+}
+template <class T, class Visit>
+void for_each_stored(const SparseView<T>& X, Index i, const Visit& visit) {
+  for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e) visit(Index(X.columns[e]), X.values[e]);
+}
+
 }  // namespace detail
 
 template <class T>

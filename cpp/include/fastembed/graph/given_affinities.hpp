@@ -40,8 +40,7 @@ inline Neighbors<double> heaviest_affinities(const SparseView<double>& weights, 
                                              const Context& context) {
   // Lighter affinities than these add time, and move a point little.
   constexpr Index kHeaviest = 256;
-  require(weights.cols == fitted, "There must be one column for each of the ", fitted,
-          " fitted rows.");
+  require_fitted_columns(weights.cols, fitted);
   require_finite(weights, "The affinity matrix", context);
   // The heaviest affinities are the nearest neighbours by these reciprocals.
   const Eigen::Map<const Vector<double>> values(weights.values, weights.offsets[weights.rows]);

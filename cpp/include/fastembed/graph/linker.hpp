@@ -16,11 +16,6 @@ struct LinkRule {
   std::uint64_t seed = 0;
 };
 
-inline void require_fitted_columns(Index columns, Index fitted) {
-  require(columns == fitted, "There must be one column for each of the ", fitted,
-          " fitted points, but there are ", columns, ".");
-}
-
 /// The filled slots of the lists.
 inline Edges edges_of(const Neighbors<double>& lists, Index columns, const Context& context) {
   Edges edges{lists.indices.rows(), columns, {0}, {}, {}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../pairwise/euclidean.hpp"
+#include "searchable.hpp"
 #include "sketch_search.hpp"
 
 namespace fastembed::detail {

@@ -3,29 +3,9 @@
 
 #include "../pairwise/blocks.hpp"
 #include "nearest.hpp"
+#include "remote_search.hpp"
 
 namespace fastembed::detail {
-
-/// Up to this many points, comparing all pairs costs no more than measuring a recall.
-constexpr Index kAlwaysExact = 4096;
-
-/// Points made ready for a search that is faster than the exhaustive one. A row that it cannot
-/// vouch for gets NaN for its first distance.
-template <class T>
-class Search {
- public:
-  virtual ~Search() = default;
-
-  /// The k nearest others of each point.
-  virtual Neighbors<T> among(Index k, const Context& context) const = 0;
-  /// The same without holding all lists at once, if this search can do that.
-  virtual std::optional<Searched> stream(Index, const TakeLists<T>&, const Context&) const {
-    return std::nullopt;
-  }
-  /// The k points nearest to each query.
-  virtual Neighbors<T> nearest(const Points& queries, Index k, const Context& context,
-                               Strays strays) const = 0;
-};
 
 /// The k nearest columns of each row. With `own`, row i skips the column own + i, which is itself.
 template <class T>
@@ -87,27 +67,6 @@ Neighbors<T> nearest_entries(const SparseView<T>& graph, Index k, bool own_rows,
   return found;
 }
 
-/// Leaves the search to those that hold the rows. With `own`, the points are the reference.
-template <class T>
-Neighbors<T> search_remotely(const Points& points, const Points& reference, bool own, Index k) {
-  // The lists arrive in parts, which are joined and then copied.
-  require_memory(2 * double(points.size()) * double(k) * (4 + sizeof(T)),
-                 Message("Listing ", k, " neighbours of ", points.size(), " rows"),
-                 "Ask for fewer neighbours.");
-  auto [indices, distances, order, recall] = points.remote()->search(
-      own ? std::nullopt : std::optional(points.originals()), reference.originals(), k);
-  Neighbors<T> found;
-  found.indices = std::move(indices);
-  if (auto* same = std::get_if<Matrix<T>>(&distances)) {
-    found.distances = std::move(*same);
-  } else {
-    std::visit([&](const auto& other) { found.distances = other.template cast<T>(); }, distances);
-  }
-  found.order.assign(order.begin(), order.end());
-  found.recall = recall;
-  return found;
-}
-
 /// The k nearest of the reference to each point. If they are the same object, each skips itself.
 template <class T>
 Neighbors<T> search_exhaustively(const Points& points, const Points& reference, Index k,
@@ -121,9 +80,7 @@ Neighbors<T> search_exhaustively(const Points& points, const Points& reference, 
   Neighbors<T> found;
   for_each_block(points, reference, [&](Index first, const Points& block) {
     Neighbors<T> part = block.against(reference, context).visit([&](const auto& distances) {
-      require(distances.cols == reference.size(),
-              "There must be one column of distances for each of the ", reference.size(),
-              " fitted points, but there are ", distances.cols, ".");
+      require_fitted_columns(distances.cols, reference.size());
       return with_distances_in<T>(
           nearest_columns(distances, k, own ? std::optional(first) : std::nullopt, context));
     });

@@ -3,6 +3,7 @@
 
 #include "pivot_index.hpp"
 #include "reach.hpp"
+#include "searchable.hpp"
 
 namespace fastembed::detail {
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "exhaustive.hpp"
+#include "searchable.hpp"
 
 namespace fastembed::detail {
 

@@ -19,17 +19,6 @@ SparseView<T> table_of(SparseView<T> X) {
   return X;
 }
 
-/// Calls visit(column, value) on each cell of row i that is stored.
-template <class T, class Visit>
-void for_each_stored(const Strided<T>& X, Index i, const Visit& visit) {
-  for (Index j = 0; j < X.cols; ++j) visit(j, double(X(i, j)));
-}
-template <class T, class Visit>
-void for_each_stored(const SparseView<T>& X, Index i, const Visit& visit) {
-  for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e)
-    visit(Index(X.columns[e]), double(X.values[e]));
-}
-
 /// The number of cells that are stored ahead of row i.
 template <class T>
 Index stored_before(const Strided<T>& X, Index i) {

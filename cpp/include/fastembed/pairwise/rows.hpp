@@ -80,21 +80,12 @@ class Rows {
   Rows owned() const { return owner_ ? *this : copy(nullptr, single(), sparse()); }
 
  private:
-  template <class T, class Visit>
-  static void for_each_cell(const Strided<T>& X, Index i, const Visit& visit) {
-    for (Index j = 0; j < X.cols; ++j) visit(j, X.data[i * X.row_step + j]);
-  }
-  template <class T, class Visit>
-  static void for_each_cell(const SparseView<T>& X, Index i, const Visit& visit) {
-    for (Index e = X.offsets[i]; e < X.offsets[i + 1]; ++e) visit(X.columns[e], X.values[e]);
-  }
-
   Rows copy(const std::vector<Index>* chosen, bool to_single, bool to_sparse) const {
     const Index count = chosen ? Index(chosen->size()) : rows();
     return with_precision(to_single, [&](auto zero) {
       using T = decltype(zero);
       const auto read = [&](Index i, const auto& write) {
-        visit([&](const auto& X) { for_each_cell(X, chosen ? (*chosen)[i] : i, write); });
+        visit([&](const auto& X) { for_each_stored(X, chosen ? (*chosen)[i] : i, write); });
       };
       if (to_sparse) {
         SparseMatrix<T> out{count, cols(), {0}, {}, {}};

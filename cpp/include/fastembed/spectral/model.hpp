@@ -100,10 +100,9 @@ Matrix<T> require_placed(Matrix<T> map) {
 template <class T>
 Matrix<double> project(const SpectralModel& model, const Pairwise<T>& values,
                        const Context& context) {
-  require(values.cols == model.means.size() && model.projection.rows() == values.cols &&
-              model.projection.cols() == model.offset.size(),
-          "There must be one column for each of the ", model.means.size(),
-          " fitted points, but there are ", values.cols, ".");
+  require_fitted_columns(values.cols, model.means.size());
+  require(model.projection.rows() == values.cols && model.projection.cols() == model.offset.size(),
+          "The model is damaged.");
   constexpr Index kBatch = 4 * 6;  // Whole register tiles on each instruction set.
   const Matrix<T> projection = model.projection.cast<T>();
   const Panels<T> panels(projection);

@@ -35,8 +35,7 @@ inline Matrix<double> fit_preimages(const Pairwise<double>& kernel, Matrix<doubl
 inline Matrix<double> preimages(const Pairwise<double>& kernel, const Matrix<double>& coefficients,
                                 const Context& context = Context()) {
   using namespace detail;
-  require(kernel.cols + 1 == coefficients.rows(),
-          "The kernel needs one column for each fitted point.");
+  require_fitted_columns(kernel.cols, coefficients.rows() - 1);
   const Panels<double> panels(coefficients.topRows(kernel.cols));
   Matrix<double> X(kernel.rows, coefficients.cols());
   parallel_for(context, kernel.rows, kTileHeight, [&](Index begin, Index end) {

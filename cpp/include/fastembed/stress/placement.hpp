@@ -169,9 +169,9 @@ inline Matrix<double> place_all(
     const StressModel& model, const Matrix<double>& map, Index rows, Index cols,
     const Context& context,
     const std::function<void(Index, Index, Placer&, Matrix<double>&)>& place_rows) {
-  require(cols == map.rows() && map.size() > 0, "There must be one column for each of the ",
-          map.rows(), " fitted points, but there are ", cols, ".");
-  require(model.curve.knots.size() == model.curve.heights.size(), "The model is damaged.");
+  require_fitted_columns(cols, map.rows());
+  require(map.size() > 0 && model.curve.knots.size() == model.curve.heights.size(),
+          "The model is damaged.");
   require_finite<double>(map, "The map", context);
   Axes scaled = map.transpose();
   const Anchors anchors(scaled *= model.scale, context);
