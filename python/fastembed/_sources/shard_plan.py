@@ -24,9 +24,9 @@ PROBES = 400
 LEAST_REACH = 4
 #: A row starts in a map at the mean of this many pivots.
 START_CELLS = 3
-#: The routing and the shards' indexes may each lose this share of what the recall allows. The rest
-#: covers the error of the probes' estimate.
-SHARE_OF_MISSES = 0.35
+#: The shares of the allowed misses that the routing may lose, and that the shards' indexes are
+#: asked for. An index loses at most 0.7 of its share, and the rest covers the probes' error.
+ROUTING_MISSES, INDEX_MISSES = 0.35, 0.8
 #: The other rows lie furthest from the pivots, and are searched with more care.
 USUAL_SHARE = 0.98
 
@@ -89,15 +89,16 @@ def plan_shards(
     pairs = np.r_[homes, np.arange(count)], shard_of_row[np.r_[members, pivots.numbers]]
     shards_of_cell = scipy.sparse.csr_matrix((np.ones(len(pairs[0]), bool), pairs), (count, shards))
 
-    allowed = SHARE_OF_MISSES * (1 - recall)
+    allowed = ROUTING_MISSES * (1 - recall)
     nearest, distances = space.nearest_cells(pivots.rows, probes.rows, count)
     entries = _entry_ranks(nearest, shards_of_cell)
     needed = np.take_along_axis(entries, shard_of_row[truth.indices], axis=1)
     reach = int(np.quantile(needed, 1 - allowed, method="higher")) + 1 if allowed else count
     reach = min(max(reach, LEAST_REACH), count)
     usual = float(np.quantile(distances[:, 0], USUAL_SHARE, method="lower"))
+    in_shard = 1 - INDEX_MISSES * (1 - recall)
     search = ShardSearch(
-        space, pivots.rows, shards_of_cell, shards, reach, usual, k, 1 - allowed, seed, n
+        space, pivots.rows, shards_of_cell, shards, reach, usual, k, in_shard, seed, n
     )
     visits = float(np.mean(np.sum(entries < reach, axis=1)))
     return ShardPlan(search, shard_rows, shard_of_row, visits, cells, places, truth)

@@ -22,6 +22,10 @@ from .source import Source
 ROUTED_ROWS = 8192
 # A stray is a query so far from all pivots that no measured recall speaks for it.
 MEMBER, QUERY, STRAY = 1, 2, 4
+# Many pivots are about as near to a group of strays, so these visit this many times as many cells.
+STRAY_REACH = 8
+# Beyond this multiple of the usual distance from a pivot, a query visits every shard.
+FAR = 2
 
 
 class Piece(NamedTuple):
@@ -194,10 +198,22 @@ class ShardSearch:
         with renumbering_rows(lambda row: first + row):
             batch = rows[first : first + ROUTED_ROWS]
             cells, distances = self.space.nearest_cells(self.pivots, batch, self.reach)
-        entries = np.ones(cells.size, bool), cells.ravel(), np.arange(len(cells) + 1) * self.reach
-        near = scipy.sparse.csr_matrix(entries, shape=(len(cells), self.pivots.shape[0]))
-        roles = np.where(distances[:, :1] > self.usual_distance, QUERY + STRAY, QUERY)
-        return (near @ self.shards_of_cell).multiply(roles.astype(np.uint8))
+            is_stray = distances[:, 0] > self.usual_distance
+            near = self._marked(cells, np.arange(len(cells)), len(cells))
+            if (strays := np.flatnonzero(is_stray)).size:
+                reach = min(STRAY_REACH * self.reach, self.pivots.shape[0])
+                wider, _ = self.space.nearest_cells(self.pivots, batch[strays], reach)
+                near = near + self._marked(wider, strays, len(cells))
+        roles = np.where(is_stray[:, None], QUERY + STRAY, QUERY)
+        is_far = scipy.sparse.csr_matrix(distances[:, :1] > FAR * self.usual_distance)
+        everywhere = is_far @ scipy.sparse.csr_matrix(np.ones((1, self.shards), bool))
+        return (near @ self.shards_of_cell + everywhere).multiply(roles.astype(np.uint8))
+
+    def _marked(self, cells: Array, rows: Array, height: int) -> Any:
+        """A sparse matrix with a column for each cell, that marks cells[i] in row rows[i]."""
+        places = np.repeat(rows, cells.shape[1]), cells.ravel()
+        shape = height, self.pivots.shape[0]
+        return scipy.sparse.csr_matrix((np.ones(cells.size, bool), places), shape)
 
 
 def _with_role(piece: Piece | None, role: int) -> Piece | None:

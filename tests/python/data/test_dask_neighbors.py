@@ -330,3 +330,14 @@ def test_a_sparse_table_that_starts_with_empty_rows_is_not_taken_for_small():
     rows = np.tile(X, 4) * (np.arange(N) >= 800)[:, None]
     with dask.config.set({"array.chunk-size": "1MiB"}):
         assert not is_one_shard(DaskBlocks(lazy(scipy.sparse.csr_matrix(rows)), counted=True))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loose_group_far_from_every_pivot_finds_its_members(seed):
+    rows = 3 * gaussian(N, 10, seed=seed)
+    rows[:, 3:] /= 30
+    # Far above the sheet, and so wide that its members fall into cells all over it.
+    rows[::450, 3] += 40
+    _, distances = nearest_neighbors(lazy(rows), 9)
+    exact = np.sort(cdist(rows[::450], rows), axis=1)[:, 1:10]
+    assert np.mean(np.asarray(distances)[::450] <= exact[:, -1:] * (1 + 1e-9)) >= 0.95
