@@ -54,8 +54,12 @@ class GraphLayout(NeighborGraphEstimator):
         """Set the shared options. Returns the rows, their points and the type of their map."""
         options.n_components = whole_number("n_components", self.n_components)
         options.seed = self._seed = seed_of(self.random_state)
-        rows, points = self._keep_every_row(X, context, MOST_CELLS_COPIED_FIRST)
-        dtype = self._source.output_type(X, rows)
+        # Counts of bits lose nothing in float32, which halves the largest arrays of the fit.
+        bits = type(X) is np.ndarray and X.dtype == bool and self.metric in ("jaccard", "hamming")
+        rows, points = self._keep_every_row(
+            X.astype(np.float32) if bits else X, context, MOST_CELLS_COPIED_FIRST
+        )
+        dtype = np.float64 if bits else self._source.output_type(X, rows)
         options.weights = row_weights(sample_weight, count_points(rows))
         self._watch(options, dtype)
         return rows, points, dtype

@@ -100,3 +100,12 @@ def test_a_table_that_is_copied_after_its_layout_is_still_the_models_own(Method,
     model = Method().fit(X)
     X[:] = 0
     np.testing.assert_array_equal(model.transform(new), expected)
+
+
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+def test_bits_are_mapped_as_the_same_numbers_would_be(metric):
+    bits = DIGITS.data[:200] > 7
+    model, twin = (TSNE(metric=metric).fit(X) for X in (bits, bits.astype("f4")))
+    assert model.embedding_.dtype == model.transform(bits[:3]).dtype == np.float64
+    np.testing.assert_array_equal(model.embedding_, twin.embedding_)
+    np.testing.assert_array_equal(model.transform(bits[:3]), model.embedding_[:3])
