@@ -47,7 +47,8 @@ inline FinishedRun complete(Run& run, Layout y, const std::vector<PointId>& orde
     context.report(double(done) / run.length());
     if (callback && done % callback_every == 0 && callback(done, run.cost(y), map())) break;
   }
-  return {map(), run.cost(y), done};
+  const double cost = run.cost(y);
+  return {map(), cost, done};
 }
 
 }  // namespace fastembed::detail

@@ -45,6 +45,10 @@ class KlDescent final : public Run {
     if (step.dilation) y *= best_dilation(P_, y, similarity_, *step.dilation, context_);
     optimizer_.move(y, gradient(y, step), step, context_);
     optimizer_.keep_resolved(y);
+    if (number + 1 < length()) return;
+    // The finer mesh of the cost takes their room.
+    repulsion_ = Repulsion(similarity_, data_or_null(P_.weights));
+    gradient_ = {};
   }
 
   /// Without exaggeration, and with every edge.
