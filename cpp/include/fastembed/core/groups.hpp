@@ -49,4 +49,10 @@ struct Groups {
   }
 };
 
+inline Index largest_part(const std::vector<Groups::Part>& parts) {
+  Index largest = 0;
+  for (const Groups::Part& part : parts) largest = std::max(largest, part.end - part.begin);
+  return largest;
+}
+
 }  // namespace fastembed::detail

@@ -17,12 +17,6 @@ namespace fastembed::detail {
 template <class T>
 class BatchSearch {
  public:
-  static constexpr Index kMostQueries = 1152;
-
-  /// How many queries to take at once. They share each leaf that is fetched from memory, but their
-  /// candidates should stay in the cache.
-  static Index size_for(Index k) { return k <= 128 ? kMostQueries : kMostQueries / 3; }
-
   /// For up to `queries` at once.
   BatchSearch(const CellIndex<T>& index, Index k, Index queries)
       : index_(index),

@@ -130,9 +130,8 @@ class CellSearch {
   template <class MakeScratch, class Visit>
   void search(const Matrix<T>& queries, const Groups& groups, bool own_rows, Index k, Reach reach,
               const Context& context, const MakeScratch& make_scratch, const Visit& visit) const {
-    const std::vector<Groups::Part> tasks = groups.parts(Batch::size_for(k));
-    Index largest = 0;
-    for (const Groups::Part& task : tasks) largest = std::max(largest, task.end - task.begin);
+    const std::vector<Groups::Part> tasks = groups.parts(queries_at_once(k));
+    const Index largest = largest_part(tasks);
     std::atomic<Index> finished{0};
     parallel_for(
         context, Index(tasks.size()), 1,

@@ -11,21 +11,20 @@ namespace fastembed::detail {
 template <class T>
 class PivotBatch {
  public:
-  static constexpr Index kMostQueries = 512;
-
-  /// `distances` are from all queries to the index's table.
-  PivotBatch(const PivotIndex<T>& index, const Pairwise<T>& distances, Index k)
-      : nearest(kMostQueries, Nearest<T>(k)),
+  /// `distances` are from all queries to the index's table. A batch has up to `queries`, a multiple
+  /// of kTileAlignment.
+  PivotBatch(const PivotIndex<T>& index, const Pairwise<T>& distances, Index k, Index queries)
+      : nearest(queries, Nearest<T>(k)),
         index_(index),
         distances_(distances),
-        to_cells_(kMostQueries, Index(index.cells.size())),
-        tile_(kMostQueries, kTileAlignment),
-        squares_(Matrix<float>::Zero(kMostQueries, round_up(to_cells_.cols(), kTileAlignment))),
-        by_cell_(squares_.cols(), kMostQueries),
-        by_leaf_(kTileAlignment, kMostQueries),
-        limits_(kMostQueries),
-        chosen_limits_(kMostQueries),
-        chosen_to_home_(kMostQueries) {}
+        to_cells_(queries, Index(index.cells.size())),
+        tile_(queries, kTileAlignment),
+        squares_(Matrix<float>::Zero(queries, round_up(to_cells_.cols(), kTileAlignment))),
+        by_cell_(squares_.cols(), queries),
+        by_leaf_(kTileAlignment, queries),
+        limits_(queries),
+        chosen_limits_(queries),
+        chosen_to_home_(queries) {}
 
   /// Scans the home cell and what is within reach. With `own`, the queries are indexed points.
   void run(const PointId* queries, Index count, Index home, bool own, Reach reach,
@@ -147,6 +146,8 @@ class PivotSearch final : public Search<T> {
     calibrate(std::min(k + 1, points.size()), seed, context);
   }
 
+  const Points& points() const { return points_; }
+
   Neighbors<T> among(Index k, const Context& context) const override {
     const PairwiseRef distances = points_.against(index_.table, context);
     Neighbors<T> found;
@@ -178,10 +179,11 @@ class PivotSearch final : public Search<T> {
   Neighbors<T> search(const Pairwise<T>& distances, const Groups& homes, bool own, Index k,
                       Reach reach, const Context& context) const {
     Neighbors<T> found(distances.rows, k);
-    const std::vector<Groups::Part> tasks = homes.parts(PivotBatch<T>::kMostQueries);
+    const std::vector<Groups::Part> tasks = homes.parts(queries_at_once(k));
+    const Index room = round_up(largest_part(tasks), kTileAlignment);
     std::atomic<Index> finished{0};
     parallel_for(
-        context, Index(tasks.size()), 1, [&] { return PivotBatch<T>(index_, distances, k); },
+        context, Index(tasks.size()), 1, [&] { return PivotBatch<T>(index_, distances, k, room); },
         [&](Index t, Index, PivotBatch<T>& batch) {
           const auto [home, begin, end] = tasks[t];
           batch.run(&homes.items[begin], end - begin, home, own, reach, context);

@@ -7,6 +7,12 @@
 
 namespace fastembed::detail {
 
+constexpr Index kMostQueries = 1152;
+
+/// How many queries of one cell to search together. They share each leaf that is fetched from
+/// memory, but their candidates should stay in the cache.
+inline Index queries_at_once(Index k) { return k <= 128 ? kMostQueries : kMostQueries / 3; }
+
 /// A search scans the cells and leaves whose remoteness is within these multiples of a query's
 /// squared k-th distance so far.
 struct Reach {

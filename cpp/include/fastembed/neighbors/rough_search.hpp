@@ -24,7 +24,9 @@ class RoughSearch final : public Search<T> {
   bool reaches_recall() const { return search_.has_value(); }
 
   Neighbors<T> among(Index k, const Context& context) const override {
-    return measured(rows_, true, search_->among(listed(k), context), k, context);
+    Neighbors<float> lists = search_->among(listed(k), context);
+    settle_doubts(search_->points(), search_->points(), true, lists, context);
+    return measured(rows_, true, lists, k, context);
   }
 
   Neighbors<T> nearest(const Points& queries, Index k, const Context& context,

@@ -97,7 +97,7 @@ class NeighborIndex {
     if (!floats && !doubles) return search_exhaustively<T>(points_, points_, k, context);
     Neighbors<T> found = floats ? with_distances_in<T>(floats->among(k, context))
                                 : with_distances_in<T>(doubles->among(k, context));
-    settle_doubts(points_, true, found, context);
+    settle_doubts(points_, points_, true, found, context);
     return found;
   }
 
@@ -131,7 +131,7 @@ class NeighborIndex {
       found.indices.middleRows(first, block.size()) = part.indices;
       found.distances.middleRows(first, block.size()) = part.distances;
     });
-    settle_doubts(queries, false, found, context);
+    settle_doubts(queries, points_, false, found, context);
     return found;
   }
 
@@ -148,27 +148,6 @@ class NeighborIndex {
       return points_.single() ? Searches{choose_search<float>(points_, k_, options_, context), {}}
                               : Searches{{}, choose_search<double>(points_, k_, options_, context)};
     });
-  }
-
-  /// Searches exhaustively for the rows that the faster search left in doubt.
-  template <class T>
-  void settle_doubts(const Points& queries, bool own, Neighbors<T>& found,
-                     const Context& context) const {
-    using namespace detail;
-    const std::vector<Index> rows =
-        those_with(queries.size(), [&](Index i) { return std::isnan(found.distances(i, 0)); });
-    if (rows.empty()) return;
-    const Index k = found.indices.cols();
-    const Neighbors<T> exact = renumbering(
-        MessagePart::Kind::kRow, [&](Index i) { return rows[i]; },
-        [&] { return search_exhaustively<T>(queries.subset(rows), points_, k + own, context); });
-    for (Index i = 0; i < Index(rows.size()); ++i) {
-      for (Index from = 0, to = 0; to < k; ++from) {
-        if (own && exact.indices(i, from) == rows[i]) continue;
-        found.indices(rows[i], to) = exact.indices(i, from);
-        found.distances(rows[i], to++) = exact.distances(i, from);
-      }
-    }
   }
 
   Points points_;
