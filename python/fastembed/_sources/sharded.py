@@ -15,8 +15,8 @@ from .shard_search import Space
 if TYPE_CHECKING:
     from .._data.dask_blocks import DaskBlocks
 
-#: A search task holds a shard, its index, its queries and their answers: about one chunk in all.
-SHARDS_PER_CHUNK = 8
+#: A search task holds a shard, its index, its queries and their answers: about two chunks in all.
+SHARDS_PER_CHUNK = 4
 #: Every block sends a piece to every shard, so beyond this many, shards grow as memory allows.
 MOST_SHARDS = 48
 #: Dask holds the data of several tasks at once, beside a worker's libraries.
