@@ -30,7 +30,6 @@ Csr make_csr(Contiguous<std::int64_t> offsets, Contiguous<PointId> columns, py::
   return {std::move(offsets), std::move(columns), std::move(values), cols};
 }
 
-/// Returns a Pairwise, whose class is registered later.
 /// Makes the core's errors those that make(too_large, parts) returns.
 void raise_errors_as(py::typing::Callable<py::object(bool, std::vector<MessagePart>)> make) {
   // It is never released, since the interpreter may end before a static object does.
