@@ -86,6 +86,13 @@ def test_many_ranks_and_negative_ratings():
     assert_array_equal(to_dissimilarity(table, "reverse"), 49 - table)
 
 
+def test_ranks_of_every_sign_and_size_pass_over_missing_cells():
+    cells = [np.nan, -0.0, 0.0, 5e-324, -5e-324, 1e308, -1e308, 0.5, -2]
+    table = np.random.default_rng(3).choice(cells, (20, 30))
+    expected = rankdata(-table, nan_policy="omit").reshape(table.shape)
+    assert_array_equal(to_dissimilarity(table, "ranks"), expected)
+
+
 def test_missing_values_stay_and_zeros_that_would_be_infinite_join_them():
     counts = np.array([[0, 2, np.nan], [2, 0, 0], [np.nan, 0, 0]])
     with pytest.warns(UserWarning, match="2 cells are now missing.*row 1, column 2"):

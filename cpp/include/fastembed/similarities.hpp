@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/checks.hpp"
+#include "core/ranking.hpp"
 
 namespace fastembed {
 
@@ -45,11 +46,10 @@ class Converter {
         require_finite_cell(s, "The matrix of similarities", i, j);
         least_ = std::min(least_, s), greatest_ = std::max(greatest_, s);
         rows_[i] += s, columns_[j] += s, total_ += s;
-        if (options.method == Conversion::kRanks) sorted_.push_back(s);
       }
       context.poll();
     }
-    sort(context);
+    if (options.method == Conversion::kRanks) rank(S, context);
   }
 
   /// The least and the greatest similarity that the method can convert.
@@ -58,7 +58,8 @@ class Converter {
     if (options_.method == Conversion::kComplement) return {-kAny, options_.top};
     if (options_.method == Conversion::kCorrelation) return {-1, 1};
     if (options_.method == Conversion::kProbability) return {0, 1};
-    const bool any = options_.method == Conversion::kReverse || !sorted_.empty();
+    const bool any =
+        options_.method == Conversion::kReverse || options_.method == Conversion::kRanks;
     return {any ? -kAny : 0, kAny};
   }
 
@@ -73,7 +74,7 @@ class Converter {
       case Conversion::kReverse:
         return std::max(least_, 0.0) + (greatest_ - s);
       case Conversion::kRanks:
-        return rank(s);
+        return ranks_(i, j);
       case Conversion::kReciprocal:
         return 1 / s;
       case Conversion::kTransition:
@@ -93,29 +94,16 @@ class Converter {
   }
 
  private:
-  /// By merging runs, so that a cancellation is noticed.
-  void sort(const Context& context) {
-    constexpr Index kRun = 1 << 16;
-    double* first = sorted_.data();
-    const Index count = Index(sorted_.size());
-    parallel_for(context, count, kRun,
-                 [&](Index begin, Index end) { std::sort(first + begin, first + end); });
-    for (Index run = kRun; run < count; run *= 2) {
-      parallel_for(context, count, 2 * run, [&](Index begin, Index end) {
-        std::inplace_merge(first + begin, first + std::min(end, begin + run), first + end);
-      });
-    }
-  }
-
-  double rank(double s) const {
-    const auto [begin, end] = std::equal_range(sorted_.begin(), sorted_.end(), s);
-    return double(sorted_.end() - end) + double(end - begin + 1) / 2;
+  /// From the greatest. Missing cells come last, where they change no other rank.
+  void rank(const Matrix<double>& S, const Context& context) {
+    ranks_ = S.array().isNaN().select(kInfinity<double>, -S);
+    to_mean_ranks(ranks_.data(), ranks_.size(), context);
   }
 
   ConversionOptions options_;
   Vector<double> rows_, columns_;
   double total_ = 0, least_ = kInfinity<double>, greatest_ = -kInfinity<double>;
-  std::vector<double> sorted_;
+  Matrix<double> ranks_;
 };
 
 }  // namespace detail

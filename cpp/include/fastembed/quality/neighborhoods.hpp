@@ -5,6 +5,7 @@
 #pragma once
 
 #include "../core/random.hpp"
+#include "../core/ranking.hpp"
 #include "../neighbors/exhaustive.hpp"
 #include "../neighbors/ranks.hpp"
 
@@ -57,17 +58,11 @@ template <class T>
 Vector<double> pair_ranks(const Pairwise<T>& distances, const std::vector<Index>& rows,
                           const Context& context) {
   const Index m = Index(rows.size());
-  std::vector<std::pair<T, Index>> pairs(m * (m - 1) / 2);
+  Vector<double> ranks(m * (m - 1) / 2);
   for_each_row(distances, rows, context, [&](Index s, const T* row) {
-    for (Index t = 0, at = s * (s - 1) / 2; t < s; ++t, ++at) pairs[at] = {row[rows[t]], at};
+    for (Index t = 0; t < s; ++t) ranks[s * (s - 1) / 2 + t] = row[rows[t]];
   });
-  std::sort(pairs.begin(), pairs.end());
-  Vector<double> ranks(pairs.size());
-  for (std::size_t first = 0, last = 0; first < pairs.size(); first = last) {
-    while (last < pairs.size() && pairs[last].first == pairs[first].first) ++last;
-    for (std::size_t at = first; at < last; ++at)
-      ranks[pairs[at].second] = double(first + last) / 2;
-  }
+  to_mean_ranks(ranks.data(), ranks.size(), context);
   return ranks.array() - ranks.mean();
 }
 

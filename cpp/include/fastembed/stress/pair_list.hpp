@@ -1,8 +1,8 @@
 // The known pairs one by one, for when they are few or their disparities must be fitted.
 #pragma once
 
+#include "../core/ranking.hpp"
 #include "known_pairs.hpp"
-#include "ranking.hpp"
 
 namespace fastembed::detail::stress {
 

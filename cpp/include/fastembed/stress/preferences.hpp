@@ -159,38 +159,17 @@ class Preferences {
   bool standardize(Index begin, Index end, Level level, const Context& context) {
     const Index count = end - begin;
     double *delta = &deltas_[begin], *weight = &weights_[begin];
-    const auto [least, greatest] = std::minmax_element(delta, delta + count);
-    if (*least == *greatest) return false;
+    if (std::equal(delta + 1, delta + count, delta)) return false;
+    if (level == Level::kOrdinal) to_mean_ranks(delta, count, context);
     const double scale = unit_scale<double>(largest_magnitude(delta, count));
-    const double origin = level == Level::kRatio ? 0 : scale * *least;
-    if (level == Level::kOrdinal) {
-      rank(delta, count, context);
-    } else {
-      for (Index e = 0; e < count; ++e) delta[e] = scale * delta[e] - origin;
-    }
+    const double origin =
+        level == Level::kRatio ? 0 : scale * *std::min_element(delta, delta + count);
+    for (Index e = 0; e < count; ++e) delta[e] = scale * delta[e] - origin;
     double total = 0, squares = 0;
     for (Index e = 0; e < count; ++e) total += weight[e], squares += weight[e] * square(delta[e]);
     const double factor = std::sqrt(total / squares);
     for (Index e = 0; e < count; ++e) delta[e] *= factor;
     return true;
-  }
-
-  /// Replaces values by their mean ranks, where the least is 0.
-  static void rank(double* values, Index count, const Context& context) {
-    std::vector<Ranked> ranked = ranking_space(count, context);
-    // Only values that are not negative can be ranked, so the others follow by their size.
-    const std::vector<double> given(values, values + count);
-    for (Index e = 0; e < count; ++e) values[e] = std::abs(values[e]);
-    rank_values(values, count, ranked.data(), context);
-    const auto value = [&](const Ranked& cell) { return given[cell.second]; };
-    std::reverse(ranked.begin(),
-                 std::stable_partition(ranked.begin(), ranked.end(),
-                                       [&](auto& cell) { return value(cell) < 0; }));
-    for (Index begin = 0, end = 0, first = 0; begin < count; begin = end) {
-      while (end < count && value(ranked[end]) == value(ranked[begin])) ++end;
-      if (begin == 0) first = end;
-      for (Index e = begin; e < end; ++e) values[ranked[e].second] = double(begin + end - first);
-    }
   }
 
   /// Calls visit(point, other, δ) twice for each cell: for its row, and for its column.
