@@ -13,6 +13,9 @@ class Attraction {
   Attraction(EdgeSlices edges, const float* weights)
       : edges_(std::move(edges)), weights_(weights) {}
 
+  /// Of the edges' weights.
+  double total() const { return edges_.total; }
+
   /// Writes `factor` times the attraction on each point, per unit of its weight, for edges that are
   /// scaled to a total of 1. Unless it takes `every_edge`, each call is the next turn of the light
   /// ones.

@@ -65,7 +65,8 @@ class EdgeSlices {
 
   EdgeSlices() = default;
   /// For n points, whose rows are then added in order.
-  EdgeSlices(Index n, EdgeTurns plan) : id_mask(id_mask_for(n)), turns(plan.turns), plan_(plan) {}
+  EdgeSlices(Index n, EdgeTurns plan)
+      : id_mask(id_mask_for(n)), turns(plan.turns), heavy_mass_(plan.heavy_mass) {}
   EdgeSlices(const Graph& P, const float* weights, EdgeTurns plan, const Context& context)
       : EdgeSlices(P.size(), plan) {
     add(P, weights, context);
@@ -75,7 +76,7 @@ class EdgeSlices {
   /// its points, or null for ones.
   void add(const Graph& P, const float* weights, const Context& context) {
     const Index n = P.size();
-    const float threshold = threshold_for_mass(P, weights, plan_.heavy_mass);
+    const float threshold = threshold_for_mass(P, weights, heavy_mass_);
     const auto weight = [=](Index i) { return weights ? weights[i] : 1; };
     std::vector<Survey> rows(n);
     std::vector<PointId> lanes(round_up(n, kLanes));  // Their rows of the band.
@@ -217,7 +218,7 @@ class EdgeSlices {
     }
   }
 
-  EdgeTurns plan_;
+  double heavy_mass_ = 1;
   std::vector<std::shared_ptr<Matrix<std::int32_t>>> bands_;  // Copies share them.
 };
 

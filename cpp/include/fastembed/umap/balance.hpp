@@ -2,6 +2,7 @@
 // buckles as it grows, and one that starts much larger tears as it shrinks.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "../core/random.hpp"
 #include "../graph/graph.hpp"
 #include "../layout/layout.hpp"
@@ -18,9 +19,9 @@ inline void balance(Layout& y, const Graph& graph, const Vector<float>& weights,
   constexpr float kMostChange = 16;
   constexpr int kHalvings = 10;
   // Tight groups that lie far apart would be blown up without end. They grow by themselves, so
-  // these shares of the pairs stay within these many widths. A few far groups then keep their
+  // these tenths of the pairs stay within these many widths. A few far groups then keep their
   // distance.
-  constexpr std::pair<double, double> kWidest[] = {{0.9, 90}, {0.7, 28}};
+  constexpr std::pair<int, double> kWidest[] = {{9, 90}, {7, 28}};
   const UmapCurve curve = forces.curve;
   Random random(forces.seed);
   const Index n = y.cols();
@@ -56,10 +57,9 @@ inline void balance(Layout& y, const Graph& graph, const Vector<float>& weights,
     change = std::sqrt(change);
     if (slope != 0) factor = slope > 0 ? factor / change : factor * change;
   }
-  for (const auto& [share, widths] : kWidest) {
-    const auto far = apart.begin() + std::ptrdiff_t(share * double(apart.size()));
-    std::nth_element(apart.begin(), far, apart.end());
-    if (*far > 0) factor = std::min(factor, float(widths * curve.width()) / *far);
+  for (const auto& [tenths, widths] : kWidest) {
+    if (const float far = decile(apart, tenths); far > 0)
+      factor = std::min(factor, float(widths * curve.width()) / far);
   }
   y *= factor;
 }

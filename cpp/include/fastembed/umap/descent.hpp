@@ -18,7 +18,7 @@ class UmapDescent final : public Run {
         schedule_(schedule),
         context_(context),
         kernel_(forces.curve),
-        shares_(degree_shares(graph, total_)),
+        shares_(degree_shares(graph)),
         attraction_({graph, shares_.data(), {}, context}, shares_.data()),
         samples_(graph.size(), weights, forces.seed) {}
 
@@ -31,7 +31,8 @@ class UmapDescent final : public Run {
   /// -Σ vᵢⱼ (log Kᵢⱼ + repulsion / 2 × meanₖ log(1 - Kᵢₖ)) / Σ vᵢⱼ, with the mean from samples.
   double cost(const Layout& y) override {
     constexpr int kSamples = 8;
-    if (total_ == 0) return 0;
+    const double total = attraction_.total();
+    if (total == 0) return 0;
     samples_.draw(y, forces_.seed);
     const double apart = parallel_sum(context_, y.cols(), kChunk, [&](Index begin, Index end) {
       auto own = axis_registers<kAnyDimensions>(y.rows()), differences = own;
@@ -45,7 +46,7 @@ class UmapDescent final : public Run {
       }
       return double(sum.sum());
     });
-    return -attraction_.expected_log_similarity<kAnyDimensions>(y, kernel_, context_) / total_ -
+    return -attraction_.expected_log_similarity<kAnyDimensions>(y, kernel_, context_) / total -
            forces_.repulsion / 2 * apart / kSamples;
   }
 
@@ -53,11 +54,10 @@ class UmapDescent final : public Run {
   static constexpr Index kChunk = 256;
 
   /// Each point's share of all edges. Its forces are taken per unit of that.
-  static Vector<float> degree_shares(const Graph& graph, double& total) {
+  static Vector<float> degree_shares(const Graph& graph) {
     Vector<double> degrees(graph.size());
     for (Index i = 0; i < graph.size(); ++i) degrees[i] = graph.degree(i);
-    total = degrees.sum();
-    return (degrees / std::max(total, 1e-300)).cwiseMax(1e-18).cast<float>();
+    return (degrees / std::max(degrees.sum(), 1e-300)).cwiseMax(1e-18).cast<float>();
   }
 
   /// Adam (Kingma and Ba 2015), with one second moment for all axes of a point, so that a turned
@@ -114,7 +114,6 @@ class UmapDescent final : public Run {
   UmapSchedule schedule_;
   const Context& context_;
   UmapKernel kernel_;
-  double total_;
   Vector<float> shares_;
   Attraction attraction_;
   NegativeSamples samples_;
