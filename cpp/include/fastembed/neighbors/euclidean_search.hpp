@@ -50,12 +50,14 @@ class EuclideanSearch final : public Search<T> {
       return metric_.angular() ? magnitude >= std::numeric_limits<T>::min()
                                : magnitude / kRoom <= largest_;
     });
-    const Rows chosen = Index(served.size()) == queries.rows() ? framed : framed.take(served);
+    const auto search = [&](const Rows& rows) {
+      return in_metric(cells_ ? cells_->nearest(rows.dense<T>(), k, recall_, context, strays)
+                              : sketches_->nearest(rows.dense<T>(), k, context, strays));
+    };
+    if (Index(served.size()) == queries.rows()) return search(framed);
     Neighbors<T> found(queries.rows(), k);
     found.distances.col(0).setConstant(NAN);
-    put_rows(found, served,
-             in_metric(cells_ ? cells_->nearest(chosen.dense<T>(), k, recall_, context, strays)
-                              : sketches_->nearest(chosen.dense<T>(), k, context, strays)));
+    put_rows(found, served, search(framed.take(served)));
     return found;
   }
 

@@ -68,6 +68,21 @@ Neighbors<T> nearest_entries(const SparseView<T>& graph, Index k, bool own_rows,
   return found;
 }
 
+/// The lists that search(first, block) finds for each block of the points, joined.
+template <class T, class Search>
+Neighbors<T> search_in_blocks(const Points& points, const Points& reference, Index k,
+                              const Search& search) {
+  Neighbors<T> found;
+  for_each_block(points, reference, [&](Index first, const Points& block) {
+    Neighbors<T> part = search(first, block);
+    if (block.size() == points.size()) return void(found = std::move(part));
+    if (first == 0) found = {points.size(), k};
+    found.indices.middleRows(first, block.size()) = part.indices;
+    found.distances.middleRows(first, block.size()) = part.distances;
+  });
+  return found;
+}
+
 /// The k nearest of the reference to each point. If they are the same object, each skips itself.
 template <class T>
 Neighbors<T> search_exhaustively(const Points& points, const Points& reference, Index k,
@@ -78,19 +93,13 @@ Neighbors<T> search_exhaustively(const Points& points, const Points& reference, 
     const Rows graph = points.rows().as(sizeof(T) == 4, true);
     return nearest_entries(graph.entries<T>(), k, own, context);
   }
-  Neighbors<T> found;
-  for_each_block(points, reference, [&](Index first, const Points& block) {
-    Neighbors<T> part = block.against(reference, context).visit([&](const auto& distances) {
+  return search_in_blocks<T>(points, reference, k, [&](Index first, const Points& block) {
+    return block.against(reference, context).visit([&](const auto& distances) {
       require_fitted_columns(distances.cols, reference.size());
       return with_distances_in<T>(
           nearest_columns(distances, k, own ? std::optional(first) : std::nullopt, context));
     });
-    if (block.size() == points.size()) return void(found = std::move(part));
-    if (first == 0) found = {points.size(), k};
-    found.indices.middleRows(first, block.size()) = part.indices;
-    found.distances.middleRows(first, block.size()) = part.distances;
   });
-  return found;
 }
 
 /// Searches exhaustively for the rows that a faster search left in doubt.

@@ -123,13 +123,9 @@ class NeighborIndex {
     require(queries.rows().cols() == points_.rows().cols(), "X has ", queries.rows().cols(),
             " columns and the data to search has ", points_.rows().cols(),
             ". They need the same ones.");
-    Neighbors<T> found(queries.size(), k);
-    for_each_block(queries, points_, [&](Index first, const Points& block) {
-      const Neighbors<T> part =
-          built.floats ? with_distances_in<T>(built.floats->nearest(block, k, context, strays))
-                       : with_distances_in<T>(built.doubles->nearest(block, k, context, strays));
-      found.indices.middleRows(first, block.size()) = part.indices;
-      found.distances.middleRows(first, block.size()) = part.distances;
+    Neighbors<T> found = search_in_blocks<T>(queries, points_, k, [&](Index, const Points& block) {
+      return built.floats ? with_distances_in<T>(built.floats->nearest(block, k, context, strays))
+                          : with_distances_in<T>(built.doubles->nearest(block, k, context, strays));
     });
     settle_doubts(queries, points_, false, found, context);
     return found;
