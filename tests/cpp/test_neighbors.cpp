@@ -109,6 +109,18 @@ TEST(stand_ins_find_the_true_neighbors) {
   }
 }
 
+TEST(rounded_manhattan_sums_hold_the_farthest_rows) {
+  Matrix<float> X = Random(3).uniform_matrix(40, 301).cast<float>().array() - 0.5f;
+  X.row(0).setConstant(2), X.row(1).setConstant(-2);
+  const RoughFrame<float> frame(X, Metric{MetricKind::kManhattan});
+  const Matrix<float> rough = to_matrix(frame(X, Context()).among().as<float>(), false, Context());
+  for (Index i = 0; i < X.rows(); ++i) {
+    const float distance = (X.row(0) - X.row(i)).lpNorm<1>();
+    CHECK_AT_MOST(std::abs(rough(0, i) / frame.scale() - distance), 0.01f * distance);
+    CHECK(rough(0, i) == rough(i, 0));
+  }
+}
+
 TEST(a_stand_in_says_where_it_is_too_coarse) {
   Matrix<double> X = structured_rows(600, 9).cast<double>();
   const auto search = [&] {

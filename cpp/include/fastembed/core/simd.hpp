@@ -392,7 +392,7 @@ struct Bytes {
   // - repeat puts the same four bytes in every lane.
   // - add_products adds to each number the products of the two unsigned and the two signed bytes
   //   at its place, which together must fit in 16 bits. The sums wrap around.
-  // - add_excess adds max(a - b, 0) for numbers below 2¹⁵. The sums stop at 2¹⁵ - 1.
+  // - add_excess adds max(a - b, 0) for unsigned numbers. The sums wrap around.
   // - add_common_bits adds to each byte the number of bits that two bytes below 16 share.
   // - add_closeness adds max(cap - |a - b|, 0)² of both numbers to their lane, taken as one 32-bit
   //   sum. The differences wrap around.
@@ -409,9 +409,7 @@ struct Bytes {
     v = FASTEMBED_WIDE(add_epi16)(v, FASTEMBED_WIDE(maddubs_epi16)(of_unsigned.v, of_signed.v));
   }
   FASTEMBED_INLINE void add_excess(Bytes a, Bytes b) {
-    // Fewer units can saturate than can take a maximum or subtract.
-    v = FASTEMBED_WIDE(adds_epi16)(
-        v, FASTEMBED_WIDE(sub_epi16)(FASTEMBED_WIDE(max_epi16)(a.v, b.v), b.v));
+    v = FASTEMBED_WIDE(add_epi16)(v, FASTEMBED_WIDE(subs_epu16)(a.v, b.v));
   }
   FASTEMBED_INLINE void add_common_bits(Bytes a, Bytes b) {
     static constexpr auto kCounts = [] {
@@ -453,12 +451,12 @@ struct Bytes {
     std::memcpy(v, sums, sizeof v);
   }
   void add_excess(Bytes a, Bytes b) {
-    std::int16_t sums[2 * kLanes], left[2 * kLanes], right[2 * kLanes];
+    std::uint16_t sums[2 * kLanes], left[2 * kLanes], right[2 * kLanes];
     std::memcpy(sums, v, sizeof v);
     std::memcpy(left, a.v, sizeof v);
     std::memcpy(right, b.v, sizeof v);
     for (int n = 0; n < 2 * kLanes; ++n)
-      sums[n] = std::int16_t(std::min(sums[n] + std::max(left[n] - right[n], 0), 32767));
+      sums[n] = std::uint16_t(sums[n] + std::max(left[n] - right[n], 0));
     std::memcpy(v, sums, sizeof v);
   }
   void add_common_bits(Bytes a, Bytes b) {
@@ -497,6 +495,12 @@ struct Bytes {
   }
 #endif
 };
+
+/// Asks for all of these values ahead of their use.
+template <class T>
+FASTEMBED_INLINE void prefetch_row(const T* values, Index count) {
+  for (std::uintptr_t at = 0; at < count * sizeof(T) + 63; at += 64) prefetch(values, at);
+}
 
 /// Fetches one register of interleaved (x, y) pairs, lane l getting number id(l). Plain loads and
 /// blends are faster than the gather instructions.

@@ -12,6 +12,10 @@
 
 namespace fastembed::detail {
 
+/// A wide cell or leaf reaches further from its centre, so it counts as nearer by this share of its
+/// spread.
+constexpr float kAllowance = 0.8f;
+
 /// The points of a cell or leaf, about its centre.
 struct Ball {
   float spread = 0;  ///< Their mean squared distance.

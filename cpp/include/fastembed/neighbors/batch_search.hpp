@@ -428,10 +428,8 @@ class BatchSearch {
     const Index count = state_[q].count;
     using P = Pack<T>;
     const T* query = &queries_(q, 0);
-    for (Index j = 0; j < count; ++j) {
-      for (std::uintptr_t at = 0; at < index_.dimensions * sizeof(T) + 63; at += 64)
-        prefetch(&index_.points(ids_(q, j), 0), at);
-    }
+    for (Index j = 0; j < count; ++j)
+      prefetch_row(&index_.points(ids_(q, j), 0), index_.dimensions);
     // A register of candidates at a time, so that one transposition makes all their sums.
     for (Index first = 0; first < count; first += P::size) {
       T partial[P::size][P::size], by_lane[P::size][P::size];

@@ -16,9 +16,6 @@ namespace fastembed::detail {
 template <class T>
 struct CellIndex {
   static constexpr Index kLeafSize = kPanelWidth<float>;
-  /// A wide cell or leaf reaches further from its centre, so it counts as nearer by this share of
-  /// its mean squared radius.
-  static constexpr float kAllowance = 0.8f;
 
   /// `largest` bounds the magnitude of the points. `with_bytes` adds rounded copies, which an
   /// approximate search then multiplies in place of the floats.

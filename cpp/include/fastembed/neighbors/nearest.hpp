@@ -33,13 +33,19 @@ class Nearest {
       unsigned mask =
           lanes_less(P::load_first(values + first, lanes), P(limit_)) & ((1u << lanes) - 1);
       if (!mask) return;
+      // In locals, since the compiler must assume that each store changes the members.
+      const auto [tie, last_rank] = last_tie_;
+      const PointId own = own_;
+      Index kept = count_;
       for (; mask; mask &= mask - 1) {
         const Index j = first + lowest_bit(mask);
         const PointId id = PointId(id_of(j));
-        values_[count_] = values[j];
-        ids_[count_] = id;
-        count_ += id != own_ && (values[j] != last_tie_.first || rank(id) <= last_tie_.second);
+        const T value = values[j];
+        values_[kept] = value;
+        ids_[kept] = id;
+        kept += id != own && (value != tie || rank(id) <= last_rank);
       }
+      count_ = kept;
       if (count_ >= full_) tighten();
     });
   }

@@ -243,7 +243,6 @@ struct PivotIndex {
     allowances.assign(pivots.size(), 0);
     balls.resize(pivots.size());
     const auto describe = [&](Index level, Index first, Index count, Index pivot) {
-      constexpr float kAllowance = 0.5f;  // As a share of the spread.
       const auto lengths = unit * spokes.row(level).segment(first, count);
       Ball& ball = balls[pivot - first_pivot];
       ball = {float(lengths.squaredNorm() / T(count)), float(lengths.maxCoeff())};

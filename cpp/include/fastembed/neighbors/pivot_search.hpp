@@ -17,10 +17,9 @@ class PivotBatch {
       : nearest(queries, Nearest<T>(k)),
         index_(index),
         distances_(distances),
-        to_cells_(queries, Index(index.cells.size())),
         tile_(queries, kTileAlignment),
-        squares_(Matrix<float>::Zero(queries, round_up(to_cells_.cols(), kTileAlignment))),
-        by_cell_(squares_.cols(), queries),
+        squares_(Matrix<float>::Zero(queries, kTileAlignment)),
+        by_cell_(round_up(index.cell_pivots.size(), kTileAlignment), queries),
         by_leaf_(kTileAlignment, queries),
         limits_(queries),
         chosen_limits_(queries),
@@ -39,8 +38,9 @@ class PivotBatch {
       nearest[q].tighten();
       limits_[q] = index_.squared(nearest[q].limit());
     }
-    distances_.fill_listed(queries, index_.first_cell_pivot, to_cells_.topRows(count));
-    square_by_pivot(to_cells_.topRows(count), by_cell_);
+    for (Index c = 0, cells = index_.cell_pivots.size(); c < cells; c += kTileAlignment)
+      measure_pivots(all_, index_.first_cell_pivot + c, std::min(kTileAlignment, cells - c),
+                     &by_cell_(c, 0));
     const float* const to_home = &by_cell_(home, 0);
     // The nearest cells tighten the limits. The order is the home cell's, whatever the batch.
     for (const PointId c : index_.cells_by_distance(home)) {
@@ -68,14 +68,14 @@ class PivotBatch {
     distances_.fill_listed(rows, col, tile_.topLeftCorner(chosen.count, width));
   }
 
-  /// Turns distances by query into squares by pivot, in the scale of a remoteness.
-  void square_by_pivot(const View<T>& distances, Matrix<float>& out) {
-    const Index rows = round_up(distances.rows(), kLanes),
-                cols = round_up(distances.cols(), kLanes);
-    for (Index j = 0; j < distances.rows(); ++j) {
-      for (Index c = 0; c < distances.cols(); ++c) squares_(j, c) = index_.squared(distances(j, c));
+  /// Writes a row of squares for each of these pivots, in the scale of a remoteness.
+  void measure_pivots(const Chosen& chosen, Index first, Index count, float* out) {
+    measure(chosen, first, count);
+    for (Index j = 0; j < chosen.count; ++j) {
+      for (Index c = 0; c < count; ++c) squares_(j, c) = index_.squared(tile_(j, c));
     }
-    copy_rows<float>(squares_.topLeftCorner(rows, cols).transpose(), out.data(), out.cols());
+    const Index rows = round_up(chosen.count, kLanes), cols = round_up(count, kLanes);
+    copy_rows<float>(squares_.topLeftCorner(rows, cols).transpose(), out, squares_.rows());
   }
 
   /// Those that have a pivot within a multiple of their limits, or at an unknown distance. If its
@@ -102,8 +102,7 @@ class PivotBatch {
     const auto& cell = index_.cells[c];
     for (Index first = 0; first < cell.leaves(); first += kTileAlignment) {
       const Index count = std::min(kTileAlignment, cell.leaves() - first);
-      measure(chosen_, cell.first_leaf + first, count);
-      square_by_pivot(tile_.topLeftCorner(chosen_.count, count), by_leaf_);
+      measure_pivots(chosen_, cell.first_leaf + first, count, by_leaf_.data());
       for (Index j = 0; j < chosen_.count; ++j) chosen_limits_[j] = limits_[chosen_.places[j]];
       for (Index l = 0; l < count; ++l) {
         choose(chosen_, &by_leaf_(l, 0), cell.first_leaf + first + l, chosen_limits_.data(),
@@ -128,7 +127,7 @@ class PivotBatch {
   const PivotIndex<T>& index_;
   const Pairwise<T>& distances_;
   const PointId* queries_ = nullptr;
-  Matrix<T> to_cells_, tile_;
+  Matrix<T> tile_;
   Matrix<float> squares_, by_cell_, by_leaf_;
   // Squared, in the scale of a remoteness.
   std::vector<float> limits_, chosen_limits_, chosen_to_home_;

@@ -86,14 +86,13 @@ class RoughFrame {
       limit_ = CanberraCodes::kLargest;
       return;
     }
-    double largest = 0, total = 0;
+    double largest = 0, extent = 0;
     for (Index i = 0; i < X.rows(); ++i) {
       largest = std::max<double>(largest, (X.row(i) - center_).cwiseAbs().maxCoeff());
-      total += (X.row(i) - center_).cwiseAbs().sum();
+      extent = std::max(extent, ManhattanCodes::extent(X.row(i) - center_));
     }
     if (metric.kind == MetricKind::kManhattan) {
-      // The sums between rows of the mean size must not overflow.
-      scale_ = std::min(unit_scale<T>(largest, 12), unit_scale<T>(total / double(X.rows()), 15));
+      scale_ = std::min(unit_scale<T>(largest, 12), unit_scale<T>(extent, 14));
       limit_ = ManhattanCodes::kLargest;
     } else {
       const int exponent = int(90 / std::max(metric.p, 2.0)) - 3;

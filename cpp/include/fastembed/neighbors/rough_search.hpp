@@ -83,8 +83,10 @@ class RoughSearch final : public Search<T> {
       Nearest<T> nearest(k);
       Vector<T> distances(length);
       for (Index place = begin; place < end; ++place) {
-        // In this order, a row's neighbours are still in the cache.
+        // In this order, a row's neighbours are often still in the cache.
         const Index i = own ? lists.order[place] : place;
+        for (Index r = 0; r < length; ++r)
+          prefetch_row(X.row(lists.indices(i, r)).data(), X.cols());
         T error = 0;
         for (Index r = 0; r < length; ++r) {
           distances[r] = frame_.distance(Q.row(i).data(), X.row(lists.indices(i, r)).data());

@@ -23,9 +23,24 @@ struct ManhattanCodes {
     return float(sum);
   }
 
+  /// How far the even or the odd columns of a row add up above 0, or below it. A sum between two
+  /// rows is at most their two extents, and has 16 bits.
+  template <class Row>
+  static double extent(const Row& row) {
+    double sides[2][2] = {};
+    for (Index j = 0; j < row.size(); ++j) {
+      sides[j % 2][0] += std::max<double>(row[j], 0);
+      sides[j % 2][1] -= std::min<double>(row[j], 0);
+    }
+    return std::max({sides[0][0], sides[0][1], sides[1][0], sides[1][1]});
+  }
+
+  /// Totals are of signed numbers, so the sums start from the least of those.
+  static constexpr std::int16_t kStart[2] = {-32768, -32768};
+
   /// Only Σ max(x - y, 0) is added up. The rows' sums give the other half of Σ |x - y|.
   static FASTEMBED_INLINE void add(Bytes& sum, Bytes x, Bytes y) { sum.add_excess(x, y); }
-  static FASTEMBED_INLINE Floats total(Bytes sum) { return sum.totals(); }
+  static FASTEMBED_INLINE Floats total(Bytes sum) { return sum.totals() + Floats(65536); }
   static FASTEMBED_INLINE Floats distance(Floats above, Floats of_x, Floats of_y) {
     return above + max(above + of_y - of_x, Floats(0));
   }
@@ -38,6 +53,7 @@ struct CanberraCodes {
   static constexpr float kLargest = 1;
   static constexpr int kPerUnit = 1024, kCap = 4 * kPerUnit, kRange = (65536 - 3 * kCap) / 2;
   static constexpr Index kMostPerSum = 126;
+  static constexpr std::int16_t kStart[2] = {};
 
   /// Returns the number of terms, with the padding.
   static float encode(const float* row, Index count, std::uint16_t* out) {
@@ -109,7 +125,9 @@ class RoundedDistances final : public Pairwise<float> {
         const std::uint16_t* right = &panels_((col + j) / kWidth, 0);
         Floats totals[2 * kRows] = {};
         for (Index top = 0; top < depth; top += Codes::kMostPerSum) {
-          Bytes sums[2 * kRows] = {};
+          Bytes sums[2 * kRows];
+          FASTEMBED_UNROLL
+          for (int p = 0; p < 2 * kRows; ++p) sums[p] = Bytes::repeat(Codes::kStart);
           for (Index k = top, end = std::min(depth, top + Codes::kMostPerSum); k < end;
                k += 2, right += 2 * kWidth) {
             const Bytes first = Bytes::load(right), second = Bytes::load(right + kWidth);
