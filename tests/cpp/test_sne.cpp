@@ -207,6 +207,17 @@ TEST(a_model_outlives_its_rows_and_places_new_ones_among_their_own) {
   CHECK(transform(fit.model, all.topRows(7)) == fit.map.topRows(7));
 }
 
+TEST(a_point_with_one_affinity_is_placed_beside_its_neighbor) {
+  const Matrix<double> map = 100 * Random(1).uniform_matrix(30, 2);
+  const SparseMatrix<double> affinities{2, 30, {0, 1, 2}, {7, 21}, {1, 5}};
+  const Matrix<double> placed = place_points(map, affinities.view(), kSneSimilarity);
+  for (const Index i : {0, 1}) {
+    Index nearest = 0;
+    (map.rowwise() - placed.row(i)).rowwise().squaredNorm().minCoeff(&nearest);
+    CHECK(nearest == affinities.columns[i]);
+  }
+}
+
 TEST(copies_of_a_row_are_its_weight) {
   const Matrix<float> distinct = clusters(200);
   Matrix<float> repeated(300, distinct.cols());
