@@ -233,7 +233,7 @@ class DistanceEstimator(PairwiseEstimator):
         finally:
             del self._metric_of_all
         if self._source.of_amounts:
-            # Its warnings are of empty rows and small cells, which one column can show.
+            # Its warnings are of empty rows and small cells, which two columns can show.
             space = Space(self._metric, self._metric_params)
             self._source.warn_of_features(np.vstack(blocks.each(space.largest_cells, np.empty(0))))
 

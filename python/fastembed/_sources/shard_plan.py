@@ -24,6 +24,10 @@ PROBES = 400
 LEAST_REACH = 4
 #: A row starts in a map at the mean of this many pivots.
 START_CELLS = 3
+#: About this many rows of each cell show which other cells it borders on.
+BORDER_ROWS = 256
+#: This many steps of diffusion give nearly as short a cut as the graph's Fiedler vector does.
+DIFFUSION_STEPS = 200
 #: The shares of the allowed misses that the routing may lose, and that the shards' indexes are
 #: asked for. An index loses at most 0.7 of its share, and the rest covers the probes' error.
 ROUTING_MISSES, INDEX_MISSES = 0.35, 0.8
@@ -79,7 +83,8 @@ def plan_shards(
 
     count, homes = len(pivots.numbers), cells[members, 0]
     sizes = np.bincount(homes, minlength=count)
-    order = _bisected(space.points(pivots.rows), np.arange(count), sizes, shards, context)
+    borders = _borders(cells[members[:: ceil(len(members) / count / BORDER_ROWS)]], count)
+    order = _bisected(space.points(pivots.rows), borders, np.arange(count), sizes, shards, context)
     places = np.argsort(order).astype(cells.dtype)
     # Shards are equally large, so a crowded cell spans several.
     shard_of_row = np.full(n, -1, np.min_scalar_type(-shards))
@@ -133,21 +138,43 @@ def _survey(
     return cells, Lists(np.arange(len(indices), dtype=np.int32), numbers[kept][indices], distances)
 
 
+def _borders(nearest_cells: Array, count: int) -> scipy.sparse.csr_matrix:
+    """For each pair of cells, how many of these rows lie in one and near the other."""
+    others = nearest_cells[:, 1:]
+    pairs = np.repeat(nearest_cells[:, 0], others.shape[1]), others.ravel()
+    one_way = scipy.sparse.csr_matrix((np.ones(others.size), pairs), (count, count))
+    return one_way + one_way.T
+
+
+def _diffused(values: Array, borders: scipy.sparse.csr_matrix) -> Array:
+    """Values for the cells, evened out until they change most where few rows lie at a border."""
+    rates = 1 / (1 + 2 * (degrees := borders @ np.ones(len(values))))
+    for _ in range(DIFFUSION_STEPS):
+        values = values + rates * (borders @ values - degrees * values)
+        values -= values.mean()
+    return values
+
+
 def _bisected(
-    pivots: _core.Points, cells: Array, sizes: Array, shards: int, context: _core.Context
+    pivots: _core.Points,
+    borders: scipy.sparse.csr_matrix,
+    cells: Array,
+    sizes: Array,
+    shards: int,
+    context: _core.Context,
 ) -> Array:
-    """The cells, halved again and again across their broadest axis, at the shards' borders."""
+    """The cells, halved again and again where the cut parts few rows from their neighbours."""
     if len(cells) <= 2:
         return cells
-    axis = _core.broad_axes(pivots.subset(cells.tolist()), 1, 0, context)
-    cells = cells[np.argsort(axis.sum(axis=1), kind="stable")]
+    axis = _core.broad_axes(pivots.subset(cells.tolist()), 1, 0, context).sum(axis=1)
     if shards == 1:
-        return cells
+        return cells[np.argsort(axis, kind="stable")]
+    cells = cells[np.argsort(_diffused(axis, borders[cells][:, cells]), kind="stable")]
     left, totals = shards // 2, np.cumsum(sizes[cells])
     cut = np.clip(np.searchsorted(totals, totals[-1] * left / shards) + 1, 1, len(cells) - 1)
     halves = (cells[:cut], left), (cells[cut:], shards - left)
     return np.concatenate(
-        [_bisected(pivots, half, sizes, parts, context) for half, parts in halves]
+        [_bisected(pivots, borders, half, sizes, parts, context) for half, parts in halves]
     )
 
 

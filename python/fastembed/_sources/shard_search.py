@@ -70,8 +70,10 @@ class Space:
         return _core.row_hashes(self.points(self.read(block)), context)
 
     def largest_cells(self, block: Data, _: Array, context: _core.Context) -> Array:
-        """A column with the largest magnitude in each row."""
-        return densify(abs(self.read(block)).max(axis=1).reshape(-1, 1))
+        """For each row, its largest magnitude, and its largest other than 1."""
+        sizes = abs(self.read(block))
+        both = sizes, sizes - (sizes == 1)
+        return np.hstack([densify(cells.max(axis=1).reshape(-1, 1)) for cells in both])
 
     def nearest(self, reference: Rows, queries: Rows, k: int) -> tuple[Array, Array]:
         """Exact, and without an index, which a few queries or a small reference do not repay."""
@@ -172,7 +174,7 @@ class ShardSearch:
         for piece in asking:
             span = slice(stop, stop := stop + (len(piece.numbers) if piece else 0))
             # Copies, so that each answer is freed on its own.
-            found = numbers[indices[span]], distances[span].copy()
+            found = numbers.take(indices[span]), distances[span].copy()
             answers.append(Lists(piece.numbers.copy(), *found) if piece else None)
         return answers
 

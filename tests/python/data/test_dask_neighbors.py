@@ -29,7 +29,10 @@ from fastembed import (
     nearest_neighbors,
     save,
 )
+from fastembed._base.running import one_thread
 from fastembed._data.dask_blocks import DaskBlocks
+from fastembed._sources.shard_plan import plan_shards
+from fastembed._sources.shard_search import Space
 from fastembed._sources.sharded import is_one_shard
 from helpers import assert_close, assert_same_axes, gaussian, killing_one_worker
 
@@ -106,6 +109,14 @@ def test_a_query_visits_few_shards_and_no_task_holds_the_table(monkeypatch):
     assert members.max() < N / 10
     assert queries.max() < N / 4
     assert N <= queries.sum() < 2 * N
+
+
+def test_shards_are_cut_between_clusters_and_not_across_their_broadest_axis():
+    cluster = np.arange(N) % 2
+    rows = gaussian(N, 12) * np.r_[4, 0.2, [2] * 10] + np.outer(cluster, np.r_[2, 7, [0] * 10])
+    blocks, space = DaskBlocks(lazy(rows), counted=True), Space("euclidean", {})
+    plan = plan_shards(blocks, space, np.arange(N), N // 2, 10, 0.99, 0, one_thread())
+    assert abs(np.corrcoef(plan.shard_of_row, cluster)[0, 1]) > 0.95
 
 
 @pytest.mark.parametrize("kind", [TSNE, SNE, UMAP])
@@ -310,6 +321,13 @@ def test_empty_rows_of_any_block_are_warned_of_once(model, form):
     with pytest.warns(UserWarning, match="only zeros in rows 1, 2000, 4400 ") as caught:
         model.fit(lazy(form(rows)))
     assert len(caught) == 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_shares_of_each_rows_largest_cell_are_not_taken_for_presences(form):
+    model = ClassicalMDS(metric="aitchison", n_landmarks=20)
+    with pytest.warns(UserWarning, match="hides their ratios"):
+        model.fit(lazy(form(abs(X) / abs(X).max(axis=1, keepdims=True))))
 
 
 def test_landmarks_take_a_start_and_check_the_weights_of_every_row():
