@@ -30,7 +30,9 @@ FORMATS = (
     "a table as text, .xlsx, Parquet or Feather; .npy, .npz, .mtx, .h5ad or a 10x folder; "
     "BIOM text, mothur, PHYLIP or PLINK; or - for standard input"
 )
-STANDARDIZATIONS = "for counts: total, sqrt, hellinger, wisconsin, clr, log1p, lognorm, ..."
+STANDARDIZATIONS = (
+    "for counts: total, sqrt, hellinger, wisconsin, clr, log1p, lognorm, ...; repeatable"
+)
 CONVERSIONS = "INPUT holds similarities or correlations: complement (1 - s), corr, reverse, ..."
 #: The values of the flags that some commands lack.
 UNSET: dict[str, Any] = {
@@ -168,7 +170,7 @@ def add_flags(group: Any, flags: Sequence[Flag], prefix: str) -> None:
 
 def add_preparing_flags(command: ArgumentParser, flags: Sequence[Flag]) -> None:
     group = command.add_argument_group("preparing", "A saved model holds these steps.")
-    group.add_argument("--standardize", metavar="METHOD", help=STANDARDIZATIONS)
+    group.add_argument("--standardize", action="append", metavar="METHOD", help=STANDARDIZATIONS)
     if SCALE not in flags:  # Then the method is no PCA itself.
         add_flags(group, REDUCTION_FLAGS, REDUCTION)
     if DISTANCES in flags:

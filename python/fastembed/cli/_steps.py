@@ -49,8 +49,7 @@ def steps_of(args: Namespace, needs: Needs, given: dict[str, Any]) -> list[Any]:
         )
     if needs.similarities:
         steps.append(SimilarityConverter(args.similarities))
-    if args.standardize:
-        steps.append(Standardizer(args.standardize))
+    steps += map(Standardizer, args.standardize or ())
     if reduction:
         steps.append(PCA(**reduction, random_state=given.get("random_state", 0)))
     return steps
@@ -82,8 +81,10 @@ def prepare(
 def whole_model(steps: Sequence[Estimator], table: Table) -> Any:
     """What --save writes. It knows the names of the columns, which only a frame can carry."""
     if table.columns and (is_sparse(table.data) or is_dask(table.data)):
-        for step in steps[: 1 + isinstance(steps[0], Standardizer)]:
+        for step in steps:
             step.feature_names_in_ = np.array(table.columns, object)
+            if not isinstance(step, Standardizer):  # Only that keeps the columns.
+                break
     return make_pipeline(*steps) if len(steps) > 1 else steps[0]
 
 

@@ -164,6 +164,17 @@ def test_a_feature_that_a_batch_lacks_is_zero_only_where_that_is_said(files):
         assert_close(files.map(f"transform m.npz {source} --blank-as-zero"), expected, 1e-12)
 
 
+@pytest.mark.parametrize("name", ["in.csv", "sparse"])
+def test_several_standardisations_apply_in_their_order(name, files):
+    write_10x("sparse", COUNTS)
+    shares = np.sqrt(COUNTS) / np.sqrt(COUNTS).max()
+    expected = principal_coordinates(squareform(pdist(shares.div(shares.sum(axis=1), axis=0))))
+    result = files.map(f"pca {name} --standardize sqrt --standardize wisconsin --save m.npz")
+    assert_same_axes(result.to_numpy(), expected, 1e-7)
+    assert_close(files.map(f"transform m.npz {name}"), result, 1e-9)
+    assert list(fe.load("m.npz")[-1].feature_names_in_) == list(COUNTS.columns)
+
+
 def test_similarities_are_asked_about_converted_and_saved(command):
     SIMILARITIES.to_csv("in.csv")
     SIMILARITIES.where(np.tri(7, k=-1, dtype=bool)).to_csv("half.csv")
