@@ -388,3 +388,10 @@ def test_the_weights_of_a_batch_are_matched_by_name():
     weights = pd.Series(np.arange(600.0))
     model = PCA(2).partial_fit(pd.DataFrame(STRETCHED), sample_weight=weights[::-1])
     assert_close(model.mean_, np.average(STRETCHED, 0, weights), 1e-12)
+
+
+def test_a_column_of_vectors_is_refused_with_its_cure():
+    table = pd.DataFrame({"text": list("abcd"), "vector": list(np.eye(4))})
+    for X in (table, table["vector"], table["vector"].map(list)):
+        with pytest.raises(ValueError, match=r"cells are vectors.*numpy.stack"):
+            PCA(2).fit(X)

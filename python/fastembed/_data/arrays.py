@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option, Part, ReferenceRow, Row
 from .containers import loaded
-from .frames import cell_types, text_columns
+from .frames import cell_types, holds_vectors, text_columns
 
 Array: TypeAlias = NDArray[Any]
 #: An array, nested lists, a DataFrame or a SciPy sparse matrix.
@@ -89,6 +89,11 @@ def as_rows(
             input_name=name,
         )
     except (TypeError, ValueError, OverflowError) as error:
+        if holds_vectors(X):
+            raise InputError(
+                f"{name} has a column whose cells are vectors, where numbers are needed. "
+                "To make a row of each vector, pass numpy.stack(column)."
+            ) from None
         if text := text_columns(X):
             raise InputError(
                 f"Column {text[0]!r} of {name} holds text or dates. Drop it or make it numeric; "

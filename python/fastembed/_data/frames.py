@@ -75,6 +75,12 @@ def text_columns(X: Any) -> list[Any]:
     return [s.name for s in series_of(X) if _holds_text(np.asarray(s))] if _has_series(X) else []
 
 
+def holds_vectors(X: Any) -> bool:
+    """Whether X is a pandas series or frame with a list or an array in a cell of its first row."""
+    first_row = X.iloc[:1].to_numpy().flat if is_labelled(X) else ()
+    return any(isinstance(cell, list | np.ndarray) for cell in first_row)
+
+
 def square_table(frame: Any) -> tuple[list[Any], NDArray[Any]]:
     """The labels of its rows, and its cells with the columns in the same order."""
     labels = row_labels(frame)
