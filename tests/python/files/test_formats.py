@@ -6,8 +6,6 @@ import lzma
 import zipfile
 from pathlib import Path
 
-import anndata
-import h5py
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -108,14 +106,14 @@ def write_cell_ranger_hdf5(name):
     parts = {"data": values.data, "indices": values.indices, "indptr": values.indptr}
     texts = {"barcodes": SITES, "features/name": [*COUNTS], "features/feature_type": ["Peaks"] * 5}
     parts |= {"shape": values.shape[::-1]} | {k: np.array(v, "S") for k, v in texts.items()}
-    with h5py.File(name, "w") as file:
+    with pytest.importorskip("h5py").File(name, "w") as file:
         for key, part in parts.items():
             file[f"matrix/{key}"] = part
 
 
 def annotated():
     X, genes = scipy.sparse.csc_matrix(COUNTS, dtype=float), pd.DataFrame(index=COUNTS.columns)
-    return anndata.AnnData(X, ABOUT.copy(), genes)
+    return pytest.importorskip("anndata").AnnData(X, ABOUT.copy(), genes)
 
 
 WRITERS = {
