@@ -273,6 +273,8 @@ def test_plink_matrices_take_their_names_from_the_file_beside_them(rows, ids, co
     ids=lambda value: str(value)[:12],
 )
 def test_faulty_files(name, content, flags, message, command):
+    if ".h5" in name:
+        pytest.importorskip("anndata")
     write(name, content)
     assert message in command.error(f"classical-mds {name} {flags}")
 
