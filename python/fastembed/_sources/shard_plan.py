@@ -33,6 +33,8 @@ DIFFUSION_STEPS = 200
 ROUTING_MISSES, INDEX_MISSES = 0.35, 0.8
 #: The other rows lie furthest from the pivots, and are searched with more care.
 USUAL_SHARE = 0.98
+#: The pivots around a cell are as far apart as this many of them reach.
+SPACING_PIVOTS = 8
 
 
 class Sample(NamedTuple):
@@ -100,7 +102,7 @@ def plan_shards(
     needed = np.take_along_axis(entries, shard_of_row[truth.indices], axis=1)
     reach = int(np.quantile(needed, 1 - allowed, method="higher")) + 1 if allowed else count
     reach = min(max(reach, LEAST_REACH), count)
-    usual = float(np.quantile(distances[:, 0], USUAL_SHARE, method="lower"))
+    usual = _usual_distances(space, pivots.rows, nearest[:, 0], distances[:, 0])
     in_shard = 1 - INDEX_MISSES * (1 - recall)
     search = ShardSearch(
         space, pivots.rows, shards_of_cell, shards, reach, usual, k, in_shard, seed, n
@@ -136,6 +138,21 @@ def _survey(
         return cells, None
     indices, distances = space.nearest(rows if kept.all() else rows[kept], probes, k)
     return cells, Lists(np.arange(len(indices), dtype=np.int32), numbers[kept][indices], distances)
+
+
+def _usual_distances(space: Space, pivots: Rows, homes: Array, distances: Array) -> Array:
+    """For each cell, how far its usual rows lie from the pivot, given the probes' cells and theirs.
+
+    One limit for all would be set by the loosest rows, and hide a group far from the denser ones.
+    """
+    anywhere = np.quantile(distances, USUAL_SHARE, method="lower")
+    _, between = space.nearest_cells(pivots, pivots, min(SPACING_PIVOTS, pivots.shape[0]))
+    spacing = between[:, -1].astype(float)
+    spacing[spacing == 0] = np.nan  # Copies show no spacing.
+    shares = distances / spacing[homes]
+    if not (shares := shares[shares > 0]).size:
+        return np.full(len(spacing), anywhere)
+    return np.fmin(anywhere, np.quantile(shares, USUAL_SHARE, method="lower") * spacing)
 
 
 def _borders(nearest_cells: Array, count: int) -> scipy.sparse.csr_matrix:

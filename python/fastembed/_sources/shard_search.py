@@ -110,8 +110,8 @@ class ShardSearch:
     shards: int
     #: How many of its nearest cells a query visits.
     reach: int
-    #: A query is a stray beyond this distance from its nearest pivot.
-    usual_distance: float
+    #: For each cell, the distance from its pivot beyond which a query is a stray.
+    usual_distances: Array
     k: int
     #: Within one shard.
     recall: float
@@ -200,14 +200,15 @@ class ShardSearch:
         with renumbering_rows(lambda row: first + row):
             batch = rows[first : first + ROUTED_ROWS]
             cells, distances = self.space.nearest_cells(self.pivots, batch, self.reach)
-            is_stray = distances[:, 0] > self.usual_distance
+            usual = self.usual_distances[cells[:, :1]]
+            is_stray = (distances[:, :1] > usual).ravel()
             near = self._marked(cells, np.arange(len(cells)), len(cells))
             if (strays := np.flatnonzero(is_stray)).size:
                 reach = min(STRAY_REACH * self.reach, self.pivots.shape[0])
                 wider, _ = self.space.nearest_cells(self.pivots, batch[strays], reach)
                 near = near + self._marked(wider, strays, len(cells))
         roles = np.where(is_stray[:, None], QUERY + STRAY, QUERY)
-        is_far = scipy.sparse.csr_matrix(distances[:, :1] > FAR * self.usual_distance)
+        is_far = scipy.sparse.csr_matrix(distances[:, :1] > FAR * usual)
         everywhere = is_far @ scipy.sparse.csr_matrix(np.ones((1, self.shards), bool))
         return (near @ self.shards_of_cell + everywhere).multiply(roles.astype(np.uint8))
 

@@ -70,12 +70,16 @@ class ShardedRows:
 
     def neighbor_graph(self, queries: "DaskBlocks") -> Data:
         """A lazy sparse array of the distances from each query to the nearest rows of the fit."""
-        return self._lists(queries, self._plan.search.k, own=False)
+        # As in memory, a new row has no more neighbours than a fitted one can have.
+        k = min(self._plan.search.k, max(1, len(self._members) - 1))
+        return self._lists(queries, k, own=False)
 
     def _first_copies(self) -> Array:
         # With 64 bits, a table of 100,000,000 rows has a false pair once in 4,000 times.
         hashes = np.concatenate(self.blocks.each(self.space.hashes, np.empty(0)))
         _, firsts, kinds = np.unique(hashes, return_index=True, return_inverse=True)
+        if len(firsts) == 1:  # The fit will not search, but new rows need a plan.
+            self._plan_for(firsts, 1)
         return firsts[kinds]
 
     def _search(self, queries: Array | None, members: Array, k: int) -> Any:

@@ -279,6 +279,14 @@ def test_few_distinct_rows_do_not_cut_the_array_into_crumbs():
     assert model.transform(lazy(X)).numblocks[0] < 20
 
 
+@pytest.mark.parametrize("distinct", [1, 5])
+def test_a_model_of_few_distinct_rows_places_as_it_does_once_saved(distinct, tmp_path):
+    model = UMAP(n_epochs=10).fit(lazy(X[np.arange(N) % distinct]))
+    save(model, tmp_path / "model.npz")
+    expected = load(tmp_path / "model.npz").transform(X[:30])
+    np.testing.assert_allclose(model.transform(X[:30]), expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("case", ["far rows", "few weights", "heavy rows", "kernel"])
 def test_landmark_axes_are_those_of_all_rows(case):
     rows = gaussian(8000, 20) * np.r_[5, 3, np.full(18, 0.3)]
@@ -359,3 +367,15 @@ def test_a_loose_group_far_from_every_pivot_finds_its_members(seed):
     _, distances = nearest_neighbors(lazy(rows), 9)
     exact = np.sort(cdist(rows[::450], rows), axis=1)[:, 1:10]
     assert np.mean(np.asarray(distances)[::450] <= exact[:, -1:] * (1 + 1e-9)) >= 0.95
+
+
+def test_a_wide_cloud_elsewhere_does_not_hide_far_groups():
+    rows = 3 * gaussian(N, 10)
+    rows[:, 3:] /= 30
+    rare = np.arange(60) * 50
+    rows[rare, 3 + np.arange(60) % 6] += 40
+    # Its rows lie further from their pivots than the groups do.
+    rows[-500:] = 100 * gaussian(500, 10, seed=1) + 1000
+    _, distances = nearest_neighbors(lazy(rows), 9)
+    exact = np.sort(cdist(rows[rare], rows), axis=1)[:, [9]]
+    assert np.mean(distances[rare] <= exact * (1 + 1e-9)) >= 0.99
