@@ -152,7 +152,8 @@ def _usual_distances(space: Space, pivots: Rows, homes: Array, distances: Array)
     shares = distances / spacing[homes]
     if not (shares := shares[shares > 0]).size:
         return np.full(len(spacing), anywhere)
-    return np.fmin(anywhere, np.quantile(shares, USUAL_SHARE, method="lower") * spacing)
+    nearby = np.quantile(shares, USUAL_SHARE, method="lower") * spacing
+    return np.asarray(np.fmin(anywhere, nearby))
 
 
 def _borders(nearest_cells: Array, count: int) -> scipy.sparse.csr_matrix:

@@ -23,6 +23,8 @@ MOST_SHARDS = 48
 SHARDS_IN_MEMORY = 64
 #: A shard answers at most about this many queries for each of its own rows at a time.
 QUERIES_PER_MEMBER = 3
+#: A task's lists are copied about four times as they are found and sent, and must leave room.
+LISTS_IN_MEMORY = 10
 #: The pivots and probes alone would be a large part of fewer rows.
 MOST_ROWS_ALWAYS_GATHERED = 4096
 
@@ -136,7 +138,11 @@ class ShardedRows:
                 "Start a distributed.Client, whose workers move rows to disk as memory fills.",
             )
         # Copies and weights of 0 can leave fewer members than one shard has room for.
-        room = QUERIES_PER_MEMBER * max(len(self._members), plan.shard_rows)
+        room: float = QUERIES_PER_MEMBER * max(len(self._members), plan.shard_rows)
+        list_bytes = k * (4 + self.dtype.itemsize)
+        room = min(
+            room, plan.search.shards * self.blocks.task_bytes() / LISTS_IN_MEMORY / list_bytes
+        )
         rounds = ceil(plan.visits * asking / room)
         search = replace(plan.search, k=k, own=own)
         # A block's pieces are no more than a shard with its queries.

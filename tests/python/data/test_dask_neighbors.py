@@ -32,7 +32,7 @@ from fastembed import (
 from fastembed._base.running import one_thread
 from fastembed._data.dask_blocks import DaskBlocks
 from fastembed._sources.shard_plan import plan_shards
-from fastembed._sources.shard_search import Space
+from fastembed._sources.shard_search import ShardSearch, Space
 from fastembed._sources.sharded import is_one_shard
 from helpers import assert_close, assert_same_axes, gaussian, killing_one_worker
 
@@ -109,6 +109,23 @@ def test_a_query_visits_few_shards_and_no_task_holds_the_table(monkeypatch):
     assert members.max() < N / 10
     assert queries.max() < N / 4
     assert N <= queries.sum() < 2 * N
+
+
+def test_long_lists_take_a_small_part_of_a_workers_memory(monkeypatch):
+    memory, sizes, answer = 2e7, [], ShardSearch.answer
+
+    def measured(search, pieces):
+        answers = answer(search, pieces)
+        sizes.append(
+            sum(lists.indices.nbytes + lists.distances.nbytes for lists in answers if lists)
+        )
+        return answers
+
+    monkeypatch.setattr(DaskBlocks, "task_bytes", lambda _: memory)
+    monkeypatch.setattr(ShardSearch, "answer", measured)
+    indices, _ = nearest_neighbors(lazy(X), 250)
+    assert max(sizes) < memory / 6
+    assert recall(X, indices, "euclidean").mean() >= 0.99
 
 
 def test_shards_are_cut_between_clusters_and_not_across_their_broadest_axis():
@@ -370,10 +387,9 @@ def test_a_loose_group_far_from_every_pivot_finds_its_members(seed):
 
 
 def test_a_wide_cloud_elsewhere_does_not_hide_far_groups():
-    rows = 3 * gaussian(N, 10)
-    rows[:, 3:] /= 30
-    rare = np.arange(60) * 50
-    rows[rare, 3 + np.arange(60) % 6] += 40
+    rows = gaussian(N, 10) * np.r_[3, 3, 3, np.zeros(7)]
+    rare, group = np.arange(140) * 25, np.arange(140) % 14
+    rows[rare, 3 + group // 2] = np.where(group % 2, 40, -40)
     # Its rows lie further from their pivots than the groups do.
     rows[-500:] = 100 * gaussian(500, 10, seed=1) + 1000
     _, distances = nearest_neighbors(lazy(rows), 9)
