@@ -35,6 +35,8 @@ class SketchSearch {
     const std::vector<Index> slots = Random(seed + 2).sample(X.rows(), k < 32 ? 768 : 192);
     for (const Index slot : slots) sample_.push_back(row_of(slot));
     find_true_distances(k, context);
+    usual_remainder_ =
+        largest_usual_radius<float>(cells_.index.points.col(kWidth - 1), kOwnSlack<float>);
     // The shortlist may lose under half of what can be missed, and the cells the rest.
     length_ = shortlist_length(slots, k, 1 - 0.45 * (1 - recall), context);
     if (reaches_recall()) cells_.calibrate(length_, seed, context);
@@ -53,6 +55,7 @@ class SketchSearch {
       found.recall = recall_within<T>(found, sample_, true_distances_.col(k));
       if (!reach.everywhere() && found.recall < recall_) continue;
       doubt_beyond(largest_usual_radius<T>(true_distances_.col(k), kOwnSlack<T>), found);
+      doubt_rare_traits(cells_.index.points, cells_.index.slots, found);
       return found;
     }
   }
@@ -63,11 +66,12 @@ class SketchSearch {
     const CellIndex<float>& index = cells_.index;
     const Matrix<float> sketches = sketcher_(queries, context);
     const Groups groups(index.cells.assign(sketches, nullptr, context), index.cells.count());
+    const Matrix<float> stored = index.store_points(sketches, groups.items);
     Neighbors<T> found =
-        search({queries, index.store_points(sketches, groups.items), groups, false}, k,
-               cells_.sample.reach(length_, recall_), context);
-    if (strays == Strays::kSearchedExactly)
-      doubt_beyond(largest_usual_radius<T>(true_distances_.col(k)), found);
+        search({queries, stored, groups, false}, k, cells_.sample.reach(length_, recall_), context);
+    if (strays == Strays::kUnchecked) return found;
+    doubt_beyond(largest_usual_radius<T>(true_distances_.col(k)), found);
+    doubt_rare_traits(stored, groups, found);
     return found;
   }
 
@@ -167,11 +171,28 @@ class SketchSearch {
     return 0;
   }
 
+  /// Whether a stored remainder is much of this distance.
+  bool is_long(float remainder, T distance) const {
+    constexpr T kLongShare = T(0.6);
+    return remainder / cells_.index.scale > kLongShare * scale_ * distance;
+  }
+
+  /// The reach suits ordinary sketches. Rows with far longer remainders lie at the edges of their
+  /// cells, where those that share their trait would miss them.
+  void doubt_rare_traits(const Matrix<float>& sketches, const Groups& groups,
+                         Neighbors<T>& found) const {
+    for (Index q = 0; q < sketches.rows(); ++q) {
+      const float remainder = sketches(q, kWidth - 1);
+      auto distances = found.distances.row(groups.items[q]);
+      if (remainder > usual_remainder_ && is_long(remainder, distances[distances.size() - 1]))
+        distances[0] = NAN;
+    }
+  }
+
   /// Rows that share a rare trait have long remainders that point the same way. The usual cosine
   /// would hide them from each other, so where a remainder is long beside the k-th distance, a
   /// second shortlist supposes that θ is 0.
   Neighbors<T> search(Queries queries, Index k, Reach reach, const Context& context) const {
-    constexpr T kLongShare = T(0.6);
     const Vector<float> remainders = queries.sketches.col(kWidth - 1);
     Neighbors<T> found(queries.rows.rows(), k);
     queries.sketches.col(kWidth - 1) *= kUsualCosine;
@@ -183,9 +204,7 @@ class SketchSearch {
       doubtful.offsets.push_back(Index(places.size()));
       for (Index q = queries.groups.offsets[c]; q < queries.groups.offsets[c + 1]; ++q) {
         const PointId row = queries.groups.items[q];
-        if (!(remainders[q] / cells_.index.scale >
-              kLongShare * scale_ * found.distances(row, k - 1)))
-          continue;
+        if (!is_long(remainders[q], found.distances(row, k - 1))) continue;
         queries.sketches(q, kWidth - 1) = remainders[q];
         places.push_back(q);
         doubtful.items.push_back(row);
@@ -273,6 +292,7 @@ class SketchSearch {
   std::vector<Index> sample_;
   Matrix<T> true_distances_;  // Of the sample, from the row itself on.
   Index length_ = 0;          // Of a shortlist.
+  float usual_remainder_;     // As the index stores it.
 };
 
 }  // namespace fastembed::detail
