@@ -16,13 +16,18 @@ T median(std::vector<T>& values) {
   return *middle;
 }
 
-/// The value at this many tenths of the way from the least to the greatest, or the one just below.
+/// The value at this many parts of the way from the least to the greatest, or the one just below.
 /// The values, of which there must be some, are reordered.
 template <class T>
-T decile(std::vector<T>& values, int tenths) {
-  const auto at = values.begin() + std::ptrdiff_t(values.size() - 1) * tenths / 10;
+T quantile(std::vector<T>& values, int parts, int whole) {
+  const auto at = values.begin() + std::ptrdiff_t(values.size() - 1) * parts / whole;
   std::nth_element(values.begin(), at, values.end());
   return *at;
+}
+
+template <class T>
+T decile(std::vector<T>& values, int tenths) {
+  return quantile(values, tenths, 10);
 }
 
 /// The median of value(i) over a sample of the rows.

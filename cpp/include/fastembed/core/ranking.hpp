@@ -40,17 +40,21 @@ inline void rank_values(const double* values, Index count, Ranked* ranked, const
       if (e % kRanksPerPoll == kRanksPerPoll - 1) context.poll();
     }
   };
-  // Zero is left out of the range, since it lies a thousand powers of two from the other values.
+  // Zero and infinity lie a thousand powers of two from the other values, and would stretch their
+  // range. The first and the last bucket take what is outside it.
   std::int64_t low = Limits::max(), high = Limits::min();
-  each([&](Index, std::int64_t bits) {
-    if (bits != 0) low = std::min(low, bits), high = std::max(high, bits);
+  each([&](Index e, std::int64_t bits) {
+    if (bits != 0 && std::isfinite(values[e]))
+      low = std::min(low, bits), high = std::max(high, bits);
   });
+  if (low > high) low = high = 0;
   const Index buckets = std::min(count / kPerBucket, kMostBuckets);
   int shift = 0;
-  const auto bucket = [&](std::int64_t bits) {
-    return (std::uint64_t(std::max(std::min(bits, high), low)) - std::uint64_t(low)) >> shift;
+  const auto bucket = [&](std::int64_t bits) -> std::uint64_t {
+    if (bits < low || bits > high) return bits < low ? 0 : buckets - 1;
+    return 1 + ((std::uint64_t(bits) - std::uint64_t(low)) >> shift);
   };
-  while (bucket(high) >= std::uint64_t(buckets)) ++shift;
+  while (bucket(high) >= std::uint64_t(buckets - 1)) ++shift;
 
   std::vector<Index> ends(buckets + 1, 0);
   each([&](Index, std::int64_t bits) { ++ends[bucket(bits) + 1]; });

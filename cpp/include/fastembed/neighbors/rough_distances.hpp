@@ -86,13 +86,15 @@ class RoughFrame {
       limit_ = CanberraCodes::kLargest;
       return;
     }
-    double largest = 0, extent = 0;
-    for (Index i = 0; i < X.rows(); ++i) {
+    double largest = 0;
+    for (Index i = 0; i < X.rows(); ++i)
       largest = std::max<double>(largest, (X.row(i) - center_).cwiseAbs().maxCoeff());
-      extent = std::max(extent, ManhattanCodes::extent(X.row(i) - center_));
-    }
     if (metric.kind == MetricKind::kManhattan) {
-      scale_ = std::min(unit_scale<T>(largest, 12), unit_scale<T>(extent, 14));
+      std::vector<double> extents(X.rows());
+      for (Index i = 0; i < X.rows(); ++i) extents[i] = ManhattanCodes::extent(X.row(i) - center_);
+      // A few huge rows must not make the rest coarse. Their own distances then show as far off.
+      scale_ =
+          std::min(unit_scale<T>(largest, 12), unit_scale<T>(quantile(extents, 999, 1000), 14));
       limit_ = ManhattanCodes::kLargest;
     } else {
       const int exponent = int(90 / std::max(metric.p, 2.0)) - 3;
