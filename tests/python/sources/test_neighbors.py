@@ -93,6 +93,16 @@ def test_wide_searches_reach_their_recall(kind):
     assert (listed <= nearest[:, -1:]).mean() >= 0.99
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock", "braycurtis"])
+def test_rare_groups_of_ordinary_spread_keep_their_neighbours(metric):
+    rng = np.random.default_rng(1)
+    groups = np.r_[np.repeat(np.arange(10, 20), 20), rng.integers(10, size=7800)]
+    X = rng.poisson(np.exp(rng.normal(size=(20, 60))[groups] + 0.4 * rng.normal(size=(8000, 60))))
+    found = nearest_neighbors(X, 15, metric)[1][:200]
+    last = np.sort(cdist(X[:200], X, metric))[:, [15]]
+    assert np.mean(found <= last * (1 + 1e-9)) >= 0.975
+
+
 def test_recall_of_one_is_exact():
     X, rows = clusters(6000), np.arange(0, 6000, 5)
     np.testing.assert_allclose(

@@ -94,7 +94,7 @@ class CellSearch {
   /// The k indexed rows nearest to each query.
   Neighbors<T> nearest(const View<T>& queries, Index k, double recall, const Context& context,
                        Strays strays) const {
-    const Reach reach = sample.for_queries(k, recall);
+    const Reach reach = sample.for_queries(k, recall).suited_to(strays);
     const std::vector<PointId> homes = index.cells.assign(queries, nullptr, context);
     const Groups groups(homes, index.cells.count());
     const Matrix<T> stored = index.store_points(queries, groups.items);

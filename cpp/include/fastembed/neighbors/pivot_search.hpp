@@ -167,8 +167,9 @@ class PivotSearch final : public Search<T> {
     const Points queries(rows, points_.measure());
     const Groups homes(index_.nearest_pivots(queries, index_.cell_pivots, context),
                        index_.cell_pivots.size());
-    Neighbors<T> found = search(queries.against(index_.table, context).template as<T>(), homes,
-                                false, k, sample_.for_queries(k, recall_), context);
+    Neighbors<T> found =
+        search(queries.against(index_.table, context).template as<T>(), homes, false, k,
+               sample_.for_queries(k, recall_).suited_to(strays), context);
     if (strays == Strays::kSearchedExactly)
       doubt_beyond(largest_usual_radius(sample_.radii(k)), found);
     return found;

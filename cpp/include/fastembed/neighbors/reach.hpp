@@ -20,6 +20,8 @@ struct Reach {
   float usual = 0;  ///< The median squared k-th distance, where a multiple is below 1.
   /// Few rows' squared k-th distances are below this share of that to their own cell's centre.
   float tight = 0;
+  /// Few rows lie beyond this squared distance from their own cell's centre.
+  float outlying = kInfinity<float>;
 
   /// The remoteness within a multiple of a limit. Seen from far away, every cell is about as remote
   /// as the k-th neighbour, so a multiple below 1 takes no more off a large limit than off the
@@ -28,13 +30,23 @@ struct Reach {
     return max(Floats(multiple) * limit, limit - Floats(std::max(1 - multiple, 0.0f) * usual));
   }
 
-  /// The same for queries at these squared distances from their own cells' centres. A multiple of a
-  /// rare, tight group's radius would not reach its members across a border, and the group would be
-  /// cut in two. So those look into whatever is about as near as their own cell.
+  /// The same for queries at these squared distances from their own cells' centres. A rare group
+  /// has no centre of its own, so it is tight for its cell or lies far out in it. A multiple of its
+  /// radius would not reach its members across a border, and the group would be cut in two. So
+  /// those look into whatever is about as near as their own cell.
   FASTEMBED_INLINE Floats within(float multiple, Floats limit, Floats to_home) const {
+    constexpr float kAboutAsNear = 1.3f;
     const Floats ordinary = within(multiple, limit);
-    return select((Floats(0) < limit) & (limit < Floats(tight) * to_home), max(ordinary, to_home),
+    const Floats rare = (limit < Floats(tight) * to_home) | (Floats(outlying) < to_home);
+    return select((Floats(0) < limit) & rare, max(ordinary, Floats(kAboutAsNear) * to_home),
                   ordinary);
+  }
+
+  /// The visitors to a shard lie far out in its cells because they belong to another.
+  Reach suited_to(Strays strays) const {
+    Reach suited = *this;
+    if (strays == Strays::kUnchecked) suited.outlying = kInfinity<float>;
+    return suited;
   }
 
   bool everywhere() const { return cells == kInfinity<float>; }
@@ -42,7 +54,8 @@ struct Reach {
   /// For another attempt after too low a recall. The third looks everywhere.
   Reach widened(int attempts) const {
     constexpr float kFactor = 1.2f;
-    return attempts < 3 ? Reach{kFactor * cells, kFactor * leaves, usual, tight} : Reach();
+    return attempts < 3 ? Reach{kFactor * cells, kFactor * leaves, usual, tight, outlying}
+                        : Reach();
   }
 };
 
@@ -146,9 +159,10 @@ struct ReachSample {
     if (present.leaves == 1) {
       // With many columns, distances are so alike that a multiple of 1 takes in most cells. The
       // first limits are then nearly the last, so a search misses most of what is left out.
-      const Reach closer = reach(k + 1, 1 - 0.8 * (1 - recall), usual_squared(k + 1));
-      present = {std::min(present.cells, closer.cells), std::min(1.0f, closer.leaves), closer.usual,
-                 closer.tight};
+      const float widest = present.cells;
+      present = reach(k + 1, 1 - 0.8 * (1 - recall), usual_squared(k + 1));
+      present.cells = std::min(present.cells, widest);
+      present.leaves = std::min(present.leaves, 1.0f);
     }
     for (int attempts = 1;; present = present.widened(attempts++)) {
       const double reached = search(present);
@@ -180,6 +194,8 @@ struct ReachSample {
     Reach found;
     found.usual = usual;
     found.tight = tight_share(k);
+    std::vector<float> spokes(to_home.begin(), to_home.end());
+    found.outlying = quantile(spokes, 19, 20);
     const double last = double(needed.size() - 1), missed = 1 - std::max(share, 0.0);
     auto end = needed.end();
     const auto cut = [&](float Reach::* level, double left_out) {
