@@ -302,23 +302,6 @@ TEST(sketches_find_rows_that_share_a_rare_trait) {
   for (Index i = 0; i < 20; ++i) CHECK(again.indices(i, 0) == kRows - 20 + i);
 }
 
-TEST(a_rare_trait_leaves_a_row_in_doubt_at_an_ordinary_distance) {
-  constexpr Index kRows = 2000, kColumns = 300, k = 10;
-  Random random(5);
-  const Context context;
-  Matrix<float> X = multiply<float>(random.normal_matrix<float>(kRows, 4),
-                                    random.normal_matrix<float>(4, kColumns), context);
-  X = 0.5f * X + 0.2f * random.normal_matrix<float>(kRows, kColumns);
-  const Rows rows{Held<float>(X)};
-  const SketchSearch<float> search(rows.dense<float>(), X.cwiseAbs().maxCoeff(), k, 0.9, 0,
-                                   context);
-  CHECK(search.reaches_recall());
-  Matrix<float> central = 0.15f * random.normal_matrix<float>(2, kColumns);
-  central.row(1) *= 3;
-  const Neighbors<float> found = search.nearest(central, k, context, Strays::kSearchedExactly);
-  CHECK(!std::isnan(found.distances(0, 0)) && std::isnan(found.distances(1, 0)));
-}
-
 TEST(a_far_query_changes_no_other_result) {
   const Matrix<float> X = Random(5).normal_matrix<float>(500, 4);
   Matrix<double> queries = Random(6).normal_matrix<double>(9, 4);

@@ -103,6 +103,17 @@ def test_rare_groups_of_ordinary_spread_keep_their_neighbours(metric):
     assert np.mean(found <= last * (1 + 1e-9)) >= 0.975
 
 
+def test_wide_rows_that_share_a_rare_trait_find_each_other():
+    rng = np.random.default_rng(0)
+    hidden = rng.normal(size=(16_000, 6)) * rng.lognormal(0, 0.4, (16_000, 1))
+    hidden[:60] *= 0.6  # Among many rows, so that their distances are ordinary.
+    X = 0.15 * hidden @ rng.normal(size=(6, 400)) + 0.2 * rng.normal(size=(16_000, 400))
+    X[:60] += np.repeat(0.3 * rng.normal(size=(12, 400)), 5, axis=0)
+    found = nearest_neighbors(X.astype("f4"), 15)[1][:60]
+    last = true_distances(X, 15, np.arange(60))[1][:, -1:]
+    assert np.mean(found <= last * (1 + 1e-5)) >= 0.975
+
+
 def test_recall_of_one_is_exact():
     X, rows = clusters(6000), np.arange(0, 6000, 5)
     np.testing.assert_allclose(

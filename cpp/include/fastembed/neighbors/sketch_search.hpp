@@ -35,8 +35,7 @@ class SketchSearch {
     const std::vector<Index> slots = Random(seed + 2).sample(X.rows(), k < 32 ? 768 : 192);
     for (const Index slot : slots) sample_.push_back(row_of(slot));
     find_true_distances(k, context);
-    usual_remainder_ =
-        largest_usual_radius<float>(cells_.index.points.col(kWidth - 1), kOwnSlack<float>);
+    usual_remainder_ = largest_usual_radius<float>(cells_.index.points.col(kWidth - 1));
     // The shortlist may lose under half of what can be missed, and the cells the rest.
     length_ = shortlist_length(slots, k, 1 - 0.45 * (1 - recall), context);
     if (reaches_recall()) cells_.calibrate(length_, seed, context);
@@ -49,13 +48,12 @@ class SketchSearch {
   Neighbors<T> among(Index k, const Context& context) const {
     Reach reach = cells_.sample.reach(length_, recall_);
     for (int attempts = 1;; reach = reach.widened(attempts++)) {
-      Neighbors<T> found =
-          search({X_, cells_.index.points, cells_.index.slots, true}, k, reach, context);
+      Neighbors<T> found = search({X_, cells_.index.points, cells_.index.slots, true}, k, reach,
+                                  Strays::kSearchedExactly, context);
       found.order = cells_.index.slots.items;
       found.recall = recall_within<T>(found, sample_, true_distances_.col(k));
       if (!reach.everywhere() && found.recall < recall_) continue;
       doubt_beyond(largest_usual_radius<T>(true_distances_.col(k), kOwnSlack<T>), found);
-      doubt_rare_traits(cells_.index.points, cells_.index.slots, found);
       return found;
     }
   }
@@ -66,12 +64,11 @@ class SketchSearch {
     const CellIndex<float>& index = cells_.index;
     const Matrix<float> sketches = sketcher_(queries, context);
     const Groups groups(index.cells.assign(sketches, nullptr, context), index.cells.count());
-    const Matrix<float> stored = index.store_points(sketches, groups.items);
     Neighbors<T> found =
-        search({queries, stored, groups, false}, k, cells_.sample.reach(length_, recall_), context);
-    if (strays == Strays::kUnchecked) return found;
-    doubt_beyond(largest_usual_radius<T>(true_distances_.col(k)), found);
-    doubt_rare_traits(stored, groups, found);
+        search({queries, index.store_points(sketches, groups.items), groups, false}, k,
+               cells_.sample.reach(length_, recall_).suited_to(strays), strays, context);
+    if (strays == Strays::kSearchedExactly)
+      doubt_beyond(largest_usual_radius<T>(true_distances_.col(k)), found);
     return found;
   }
 
@@ -171,50 +168,54 @@ class SketchSearch {
     return 0;
   }
 
-  /// Whether a stored remainder is much of this distance.
-  bool is_long(float remainder, T distance) const {
-    constexpr T kLongShare = T(0.6);
-    return remainder / cells_.index.scale > kLongShare * scale_ * distance;
-  }
-
-  /// The reach suits ordinary sketches. Rows with far longer remainders lie at the edges of their
-  /// cells, where those that share their trait would miss them.
-  void doubt_rare_traits(const Matrix<float>& sketches, const Groups& groups,
-                         Neighbors<T>& found) const {
-    for (Index q = 0; q < sketches.rows(); ++q) {
-      const float remainder = sketches(q, kWidth - 1);
-      auto distances = found.distances.row(groups.items[q]);
-      if (remainder > usual_remainder_ && is_long(remainder, distances[distances.size() - 1]))
-        distances[0] = NAN;
-    }
-  }
-
   /// Rows that share a rare trait have long remainders that point the same way. The usual cosine
   /// would hide them from each other, so where a remainder is long beside the k-th distance, a
-  /// second shortlist supposes that θ is 0.
-  Neighbors<T> search(Queries queries, Index k, Reach reach, const Context& context) const {
+  /// second shortlist supposes that θ is 0. The reach says nothing of the longest remainders of
+  /// all, so their second shortlists are exact.
+  Neighbors<T> search(Queries queries, Index k, Reach reach, Strays strays,
+                      const Context& context) const {
+    constexpr T kLongShare = T(0.6);
     const Vector<float> remainders = queries.sketches.col(kWidth - 1);
     Neighbors<T> found(queries.rows.rows(), k);
     queries.sketches.col(kWidth - 1) *= kUsualCosine;
     measure_shortlists(queries, reach, false, found, context);
 
-    Groups doubtful;
+    queries.sketches.col(kWidth - 1) = remainders;
+    const float usual = strays == Strays::kUnchecked ? kInfinity<float> : usual_remainder_;
+    const auto is_rare = [&](Index q) { return remainders[q] > usual; };
+    const auto is_long = [&](Index q) {
+      return remainders[q] / cells_.index.scale >
+             kLongShare * scale_ * found.distances(queries.groups.items[q], k - 1);
+    };
+    search_again(
+        queries, [&](Index q) { return is_long(q) && !is_rare(q); }, reach, found, context);
+    search_again(queries, is_rare, Reach(), found, context);
+    // Where a sketch leaves out this much, no θ ranks both the group and the other rows.
+    for (Index q = 0; q < remainders.size(); ++q) {
+      if (remainders[q] > kOwnSlack<float> * usual && is_long(q))
+        found.distances(queries.groups.items[q], 0) = NAN;
+    }
+    return found;
+  }
+
+  /// Improves the lists of the queries at the chosen places.
+  template <class Chosen>
+  void search_again(const Queries& queries, const Chosen& chosen, Reach reach, Neighbors<T>& found,
+                    const Context& context) const {
+    Groups groups;
     std::vector<Index> places;
     for (Index c = 0; c < cells_.index.cells.count(); ++c) {
-      doubtful.offsets.push_back(Index(places.size()));
+      groups.offsets.push_back(Index(places.size()));
       for (Index q = queries.groups.offsets[c]; q < queries.groups.offsets[c + 1]; ++q) {
-        const PointId row = queries.groups.items[q];
-        if (!is_long(remainders[q], found.distances(row, k - 1))) continue;
-        queries.sketches(q, kWidth - 1) = remainders[q];
+        if (!chosen(q)) continue;
         places.push_back(q);
-        doubtful.items.push_back(row);
+        groups.items.push_back(queries.groups.items[q]);
       }
     }
-    doubtful.offsets.push_back(Index(places.size()));
+    groups.offsets.push_back(Index(places.size()));
     measure_shortlists(
-        {queries.rows, take_rows<float>(queries.sketches, places), doubtful, queries.own}, reach,
+        {queries.rows, take_rows<float>(queries.sketches, places), groups, queries.own}, reach,
         true, found, context);
-    return found;
   }
 
   /// With `again`, the neighbours found so far stay candidates.
