@@ -2,6 +2,7 @@
 // counted from what 0 becomes, so that sparse rows stay sparse.
 #pragma once
 
+#include "../core/memory.hpp"
 #include "rounding.hpp"
 
 namespace fastembed::detail {
