@@ -224,6 +224,8 @@ class DaskBranch(_AheadOfInMemory):
         twin = copy(self)
         share_transients(self, twin)
         vars(twin).update(dict.fromkeys(self._unused_by_workers()))
+        # A Dask array has no names, of which every block would warn.
+        vars(twin).pop("feature_names_in_", None)
         return twin
 
 

@@ -54,11 +54,13 @@ class GraphLayout(NeighborGraphEstimator):
         """Set the shared options. Returns the rows, their points and the type of their map."""
         options.n_components = whole_number("n_components", self.n_components)
         options.seed = self._seed = seed_of(self.random_state)
-        # Counts of bits lose nothing in float32, which halves the largest arrays of the fit.
+        # Counts of bits lose nothing in float32, which halves the largest arrays of the fit. The
+        # converted table is ours, and needs no copy.
         bits = type(X) is np.ndarray and X.dtype == bool and self.metric in ("jaccard", "hamming")
-        rows, points = self._keep_every_row(
-            X.astype(np.float32) if bits else X, context, MOST_CELLS_COPIED_FIRST
-        )
+        if bits:
+            rows, points = self._keep_every_row(X.astype(np.float32), context, most_copied=0)
+        else:
+            rows, points = self._keep_every_row(X, context, MOST_CELLS_COPIED_FIRST)
         dtype = np.float64 if bits else self._source.output_type(X, rows)
         options.weights = row_weights(sample_weight, count_points(rows))
         self._watch(options, dtype)
@@ -87,7 +89,11 @@ class GraphLayout(NeighborGraphEstimator):
         self.neighbor_recall_ = result.recall
         self._n_features_out = self.embedding_.shape[1]
         self._point_weights = result.weights.copy() if result.weights.size else None
-        if self._reference is rows and not isinstance(rows, ShardedRows):
+        if (
+            self._reference is rows
+            and not isinstance(rows, ShardedRows)
+            and rows.size > MOST_CELLS_COPIED_FIRST
+        ):
             # The model refers to the caller's cells, so the first `transform` makes another.
             self._reference = rows.copy()
         elif model is not None:

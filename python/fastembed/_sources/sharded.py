@@ -101,8 +101,10 @@ class ShardedRows:
             part = parts.pop()
             first = stop - part.shape[0]
             span = slice(*np.searchsorted(asking, [first, stop]))
-            indices[span] = positions[part.indices.reshape(-1, k)[asking[span] - first]]
-            distances[span] = part.data.reshape(-1, k)[asking[span] - first]
+            # A slice saves two copies, where no row is left out.
+            rows = asking[span] - first if len(asking[span]) < stop - first else slice(None)
+            indices[span] = positions.take(part.indices.reshape(-1, k)[rows])
+            distances[span] = part.data.reshape(-1, k)[rows]
             stop = first
         if not own:
             return indices, distances, np.empty(0, np.int32), 1

@@ -6,6 +6,7 @@ import warnings
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 from distributed import Client
@@ -237,3 +238,10 @@ def test_what_cannot_work_is_refused():
         ]:
             with pytest.raises(ValueError, match=message):
                 call()
+
+
+@pytest.mark.parametrize("model", [PCA(2), KernelPCA(2, kernel="rbf")])
+def test_blocks_do_not_warn_of_the_names_that_they_cannot_have(model):
+    frame = pd.DataFrame(TALL[:60]).add_prefix("column")
+    lazy = model.fit(frame).transform(da.from_array(TALL[:60], chunks=(20, -1)))
+    assert_close(lazy.compute(), model.transform(frame), 1e-9)

@@ -247,7 +247,7 @@ def test_a_bad_cell_is_named_by_its_row_in_the_whole_array(row):
 
 
 def test_a_graph_too_large_is_refused_before_the_search():
-    huge = da.zeros((2**27, 50), chunks=(2**22, -1))
+    huge = da.zeros((2**22, 50), chunks=(2**19, -1))
     with dask.config.set({"array.chunk-size": "128MiB"}), pytest.raises(MemoryError, match="graph"):
         UMAP(n_neighbors=10**6).fit(huge)
 
