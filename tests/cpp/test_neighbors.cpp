@@ -110,8 +110,9 @@ TEST(stand_ins_find_the_true_neighbors) {
 }
 
 TEST(rounded_manhattan_sums_hold_the_farthest_rows) {
-  Matrix<float> X = Random(3).uniform_matrix(40, 301).cast<float>().array() - 0.5f;
-  X.row(0).setConstant(2), X.row(1).setConstant(-2);
+  Matrix<float> X = 0.3f * Random(3).normal_matrix<float>(40, 301);
+  // Twice each, since the very largest row is left out of the scale.
+  X.topRows(2).setConstant(2), X.middleRows(2, 2).setConstant(-2);
   const RoughFrame<float> frame(X, Metric{MetricKind::kManhattan});
   const Matrix<float> rough = to_matrix(frame(X, Context()).among().as<float>(), false, Context());
   for (Index i = 0; i < X.rows(); ++i) {
