@@ -60,7 +60,8 @@ class ShardPlan:
 
     def order_of(self, rows: Array) -> Array:
         """Positions in `rows`, with those of near rows together."""
-        return np.argsort(self.places[self.cells[rows, 0]], kind="stable").astype(np.int32)
+        # Within a cell, rows that lean towards the same other cells share most neighbours.
+        return np.lexsort(self.places[self.cells[rows]].T[::-1]).astype(np.int32)
 
 
 def plan_shards(
