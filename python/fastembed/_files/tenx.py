@@ -1,10 +1,12 @@
 """Matrix Market, and the folders and HDF5 files of 10x Genomics, whose columns are the cells."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import scipy.io
+import scipy.sparse
 
 from .._data.arrays import Data, checked_csr, is_sparse
 from .._data.labels import listed
@@ -35,9 +37,11 @@ def read_matrix_market(path: Path, hints: Hints) -> Matrix:
 
 def read_values(path: Path) -> Data:
     data = read_bytes(path)
-    with reading(path, "a Matrix Market file"):
+    with reading(path, "a Matrix Market file"), warnings.catch_warnings():
+        # SciPy is changing the sparse type that this returns, and either will do.
+        warnings.filterwarnings("ignore", "The default value for `spmatrix`", DeprecationWarning)
         values = scipy.io.mmread(io.BytesIO(data))
-    return values.tocsr() if is_sparse(values) else values
+    return scipy.sparse.csr_matrix(values) if is_sparse(values) else values
 
 
 def beside(matrix: Path, *names: str) -> Path | None:

@@ -56,7 +56,9 @@ def test_an_anndata_names_its_rows():
     model = PCA(2).set_output(transform="pandas")
     found = model.fit_transform(cells, sample_weight=weights[::-1])
     assert list(found.index) == list(model.transform(cells).index) == CELLS
-    assert (found == PCA(2).fit_transform(CLUSTERS, sample_weight=weights.to_numpy())).all(None)
+    assert (found == PCA(2).fit_transform(CLUSTERS, sample_weight=weights.to_numpy())).all(
+        axis=None
+    )
     assert quality.continuity(cells, found[::-1]) == quality.continuity(CLUSTERS, found.to_numpy())
 
 

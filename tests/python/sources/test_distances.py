@@ -164,9 +164,9 @@ def test_presence_metrics_put_empty_rows_together(metric, form):
 
 
 @pytest.mark.parametrize("metric", ["sokalmichener", "wminkowski", "kulsinski", "matching"])
-def test_a_metric_that_scipy_has_dropped_is_unknown(metric):
+def test_a_metric_that_scipy_or_scikit_learn_has_dropped_is_unknown(metric):
     try:
-        expected = distances_of(COUNTS > 1, metric)
+        expected = sklearn.metrics.pairwise_distances(COUNTS > 1, metric=metric)
     except (ValueError, TypeError, DeprecationWarning):
         with pytest.raises(ValueError, match=f"no metric '{metric}'.*dice.*haversine.*yule"):
             pairwise_distances(COUNTS > 1, metric=metric)
