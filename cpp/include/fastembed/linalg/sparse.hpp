@@ -74,6 +74,18 @@ SparseMatrix<T> transpose(const SparseView<T>& A, const Context& context) {
   return B;
 }
 
+/// A copy whose rows list their columns in ascending order.
+template <class T>
+SparseMatrix<T> with_sorted_rows(const SparseView<T>& A, const Context& context) {
+  if (!has_sorted_rows(A)) return transpose(transpose(A, context).view(), context);
+  const Index entries = A.offsets[A.rows];
+  return {A.rows,
+          A.cols,
+          {A.offsets, A.offsets + A.rows + 1},
+          {A.columns, A.columns + entries},
+          {A.values, A.values + entries}};
+}
+
 template <class T>
 Index sparse_chunk(const SparseView<T>& A, Index operations_per_entry) {
   return chunk_for((1 + A.offsets[A.rows] / std::max<Index>(1, A.rows)) * operations_per_entry);

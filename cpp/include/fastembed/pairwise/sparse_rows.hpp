@@ -80,12 +80,7 @@ class SparseRowPairs final : public Pairwise<T> {
 
   SparseRowPairs(const SparseView<T>& X, const SparseView<T>& Y, MetricKind kind,
                  std::optional<Kernel> kernel, const Context& context)
-      : Pairwise<T>(X.rows, Y.rows),
-        X_(X),
-        kind_(kind),
-        kernel_(kernel),
-        sizes_(Y.rows),
-        own_sizes_(X.rows) {
+      : Pairwise<T>(X.rows, Y.rows), X_(X), kind_(kind), kernel_(kernel) {
     require(column_sum_of(kind).has_value(), "This metric needs dense rows.");
     sum_ = *column_sum_of(kind);
     require(X.cols == Y.cols && Y.rows > 0, "X has ", X.cols, " columns and Y has ", Y.cols,
@@ -93,43 +88,49 @@ class SparseRowPairs final : public Pairwise<T> {
     const double largest = require_finite(X, "X", context);
     scale_ = unit_scale<double>(std::max<double>(largest, require_finite(Y, "Y", context)), 100);
     if (!has_sorted_rows(X)) {
-      sorted_ = std::make_shared<SparseMatrix<T>>(transpose(transpose(X, context).view(), context));
+      sorted_ = std::make_shared<SparseMatrix<T>>(with_sorted_rows(X, context));
       X_ = sorted_->view();
     }
+    rows_ = with_sorted_rows(Y, context);
     const SparseMatrix<T> by_column = transpose(Y, context);
-    rows_ = transpose(by_column.view(), context);
     const bool linear = kernel && kernel->kind == KernelKind::kLinear;
-    if (kernel ? linear || kernel->from_distance()
-               : Metric{kind}.squares_differences() || kind == MetricKind::kManhattan)
-      find_origin(by_column.view());
-
-    SparseMatrix<double> all{Y.rows, Y.cols, {0}, {}, {}};
-    Cells centered;
-    for (Index i = 0; i < X.rows; ++i) {
-      center(X_, i, centered);
-      own_sizes_[i] = size_of(centered);
+    const bool shifts = kernel
+                            ? linear || kernel->from_distance()
+                            : Metric{kind}.squares_differences() || kind == MetricKind::kManhattan;
+    center_columns(by_column.view(), shifts, context);
+    own_sizes_ = sizes_of(X_, context);
+    sizes_ = sizes_of(rows_.view(), context);
+    if (linear) {
+      const double largest_centered =
+          largest_magnitude(columns_.values.data(), columns_.offsets.back());
+      unit_ = 1 / double(unit_scale<T>(largest_centered / scale_));
     }
-    for (Index i = 0; i < Y.rows; ++i) {
-      center(rows_.view(), i, centered);
-      sizes_[i] = size_of(centered);
-      for (const auto& [column, y] : centered) all.add(column, y);
-      all.end_row();
-      if (i % 1024 == 0) context.poll();
-    }
-    columns_ = transpose(all.view(), context);
-    if (linear)
-      unit_ =
-          1 /
-          double(unit_scale<T>(largest_magnitude(all.values.data(), all.offsets.back()) / scale_));
   }
 
-  void find_origin(const SparseView<T>& by_column) {
+  /// Finds the origin, which is 0 unless the metric `shifts`, and takes Y's columns about it.
+  void center_columns(const SparseView<T>& by_column, bool shifts, const Context& context) {
     const Index rows = by_column.cols;
+    columns_ = {by_column.rows, rows, {0}, {}, {}};
+    columns_.columns.reserve(by_column.offsets[by_column.rows]);
+    columns_.values.reserve(by_column.offsets[by_column.rows]);
     for (Index c = 0; c < by_column.rows; ++c) {
-      if (2 * (by_column.offsets[c + 1] - by_column.offsets[c]) < std::min(rows, kMedianRows))
-        continue;
-      const T middle = sample_median<T>(rows, [&](Index i) { return cell_at(by_column, c, i); });
-      if (middle != 0) origin_.emplace_back(PointId(c), scale_ * middle);
+      const Index first = by_column.offsets[c], last = by_column.offsets[c + 1];
+      const T middle =
+          shifts && 2 * (last - first) >= std::min(rows, kMedianRows)
+              ? sample_median<T>(rows, [&](Index i) { return cell_at(by_column, c, i); })
+              : 0;
+      if (middle != 0) {
+        origin_.emplace_back(PointId(c), scale_ * middle);
+        for (Index i = 0; i < rows; ++i) columns_.add(i, -scale_ * middle);
+        double* const whole = &columns_.values[columns_.offsets[c]];
+        for (Index e = first; e < last; ++e)
+          whole[by_column.columns[e]] += scale_ * by_column.values[e];
+      } else {
+        for (Index e = first; e < last; ++e)
+          columns_.add(by_column.columns[e], scale_ * by_column.values[e]);
+      }
+      columns_.end_row();
+      if (c % 1024 == 0 || last - first > 1024) context.poll();
     }
   }
 
@@ -150,12 +151,18 @@ class SparseRowPairs final : public Pairwise<T> {
     }
   }
 
-  double size_of(const Cells& cells) const {
-    return with_terms(sum_, [&](auto terms) {
-      double size = 0;
-      for (const auto& cell : cells) size += terms.size(cell.second);
-      return size;
+  Vector<double> sizes_of(const SparseView<T>& X, const Context& context) const {
+    Vector<double> sizes = Vector<double>::Zero(X.rows);
+    parallel_for(context, X.rows, sparse_chunk(X, 8), [&](Index begin, Index end) {
+      Cells centered;
+      with_terms(sum_, [&](auto terms) {
+        for (Index i = begin; i < end; ++i) {
+          center(X, i, centered);
+          for (const auto& cell : centered) sizes[i] += terms.size(cell.second);
+        }
+      });
     });
+    return sizes;
   }
 
   /// Over the columns of a times row i of X and b times row j of Y.
