@@ -27,7 +27,8 @@ class Overlaps {
             pack(&Y(i, 0), [=](Index o, Octet bits) { block[o * kBlock + i - begin] = bits; });
     });
     parallel_for(
-        context, X.rows, kBlock, [&] { return std::vector<Entry>(blocks_.cols()); },
+        context, X.rows, kBlock,
+        [&] { return std::vector<Entry>(blocks_.cols() + kBlock * kStep); },
         [&](Index begin, Index end, std::vector<Entry>& room) {
           Entry* last = room.data();
           for (Index i = begin; i < end; ++i) {
@@ -36,6 +37,7 @@ class Overlaps {
               *last = {std::uint32_t(o * kBlock), {bits, bits}};
               last += bits != 0;
             });
+            while ((last - room.data()) % kStep) *last++ = {};
             places_[i].last = last - room.data();
           }
           lists_[begin / kBlock].assign(room.data(), last);
@@ -69,7 +71,9 @@ class Overlaps {
  private:
   /// Four columns in the low bits of each byte.
   using Octet = std::uint16_t;
-  static constexpr Index kBlock = kTileAlignment, kMostPerSum = 255 / 4;
+  static constexpr Index kBlock = kTileAlignment;
+  /// A row's list is padded with empty entries to a multiple of the step, so its loop can unroll.
+  static constexpr Index kStep = 4, kMostPerSum = 255 / 4 / kStep * kStep;
 
   struct Entry {
     std::uint32_t offset;  // In a block.
@@ -108,11 +112,14 @@ class Overlaps {
     constexpr Index kPerRegister = 2 * kLanes, kRegisters = kBlock / kPerRegister;
     constexpr std::uint8_t kOnes[] = {1, 1, 1, 1};
     Bytes halves[kRegisters] = {}, sums[kRegisters] = {};
-    for (const Entry* entry = entries; entry != entries + count; ++entry) {
-      const Bytes own = Bytes::repeat(entry->twice);
+    for (const Entry* step = entries; step != entries + count; step += kStep) {
       FASTEMBED_UNROLL
-      for (Index r = 0; r < kRegisters; ++r)
-        halves[r].add_common_bits(own, Bytes::load(block + entry->offset + r * kPerRegister));
+      for (Index e = 0; e < kStep; ++e) {
+        const Bytes own = Bytes::repeat(step[e].twice);
+        FASTEMBED_UNROLL
+        for (Index r = 0; r < kRegisters; ++r)
+          halves[r].add_common_bits(own, Bytes::load(block + step[e].offset + r * kPerRegister));
+      }
     }
     for (Index r = 0; r < kRegisters; ++r) sums[r].add_products(halves[r], Bytes::repeat(kOnes));
     std::int16_t by_row[kBlock];
