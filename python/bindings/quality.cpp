@@ -36,7 +36,7 @@ void register_quality(py::module_& m) {
 
   m.def(
       "procrustes",
-      [](const Matrix<double>& target, const Matrix<double>& map, bool scaling, bool reflection,
+      [](const View<double>& target, const View<double>& map, bool scaling, bool reflection,
          const Context& context) {
         const Procrustes found =
             released([&] { return procrustes(target, map, {scaling, reflection}, context); });

@@ -37,6 +37,20 @@ struct Metric {
 
 namespace detail {
 
+/// The sum of term(x) over the values, in double. Separate sums let the compiler vectorise it.
+template <class T, class Term>
+double sum_in_double(const T* values, Index count, const Term& term) {
+  constexpr Index kSums = 16;
+  double sums[kSums] = {};
+  Index j = 0;
+  for (; j + kSums <= count; j += kSums) {
+    for (Index l = 0; l < kSums; ++l) sums[l] += term(double(values[j + l]));
+  }
+  double sum = j ? std::accumulate(sums, sums + kSums, 0.0) : 0;
+  for (; j < count; ++j) sum += term(double(values[j]));
+  return sum;
+}
+
 /// Writes `count` + 1 values of length 1, between which the cosine distance (or, if `centered`, the
 /// correlation distance) is half the squared Euclidean one. The last is the axis of zero rows.
 template <class T>
@@ -46,10 +60,9 @@ void unit_row(const T* row, Index count, bool centered, T* out) {
   unit = unit_scale<T>(largest_magnitude(row, count)) * x;
   if (centered) {
     unit.array() -= T(unit[0]);
-    unit.array() -= T(std::accumulate(out, out + count, 0.0) / double(count));
+    unit.array() -= T(sum_in_double(out, count, [](double v) { return v; }) / double(count));
   }
-  double squared = 0;
-  for (Index j = 0; j < count; ++j) squared += square(double(out[j]));
+  const double squared = sum_in_double(out, count, [](double v) { return v * v; });
   out[count] = squared == 0;
   if (squared > 0) unit /= T(std::sqrt(squared));
 }

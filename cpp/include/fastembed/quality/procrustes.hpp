@@ -21,7 +21,7 @@ struct Procrustes {
 };
 
 /// Lays `map` over `target`, which has the same shape, in least squares.
-inline Procrustes procrustes(const Matrix<double>& target, const Matrix<double>& map,
+inline Procrustes procrustes(const View<double>& target, const View<double>& map,
                              ProcrustesOptions options = {}, const Context& context = Context()) {
   using namespace detail;
   require(target.rows() == map.rows() && target.cols() == map.cols() && map.size() > 0,
@@ -33,12 +33,17 @@ inline Procrustes procrustes(const Matrix<double>& target, const Matrix<double>&
     Vector<double> mean;
     double scale;
   };
-  const auto centered = [&](const Matrix<double>& points, const char* name) {
-    Centered c{points.transpose(), Vector<double>(points.cols()),
+  const auto centered = [&](const View<double>& points, const char* name) {
+    Centered c{large_matrix<double>(points.cols(), points.rows()),
+               {},
                unit_scale<double>(require_finite<double>(points, name, context))};
-    c.axes *= c.scale;
     // Relative to the first point, so that equal points become exactly 0.
-    for (Index k = 0; k < points.cols(); ++k) c.axes.row(k).array() -= c.scale * points(0, k);
+    parallel_for(context, points.rows(), chunk_for(8 * points.cols()), [&](Index begin, Index end) {
+      for (Index k = 0; k < points.cols(); ++k) {
+        for (Index i = begin; i < end; ++i)
+          c.axes(k, i) = c.scale * points(i, k) - c.scale * points(0, k);
+      }
+    });
     c.mean = stress::center(c.axes);
     for (Index k = 0; k < points.cols(); ++k) c.mean[k] = points(0, k) + c.mean[k] / c.scale;
     return c;
@@ -54,10 +59,13 @@ inline Procrustes procrustes(const Matrix<double>& target, const Matrix<double>&
                             ? std::max(0.0, stress::dot(cross, result.rotation)) / map_size
                             : x.scale / y.scale;
   result.scale = factor * (y.scale / x.scale);
-  stress::Axes error = multiply<double>(result.rotation.transpose(), y.axes, context);
-  error *= -factor;
-  error += x.axes;
-  result.disparity = stress::dot(error, error) / target_size;
+  const auto squared_error = [&](Index begin, Index end) {
+    const Matrix<double> turned = multiply<double>(result.rotation.transpose(),
+                                                   y.axes.middleCols(begin, end - begin), context);
+    return (x.axes.middleCols(begin, end - begin) - factor * turned).squaredNorm();
+  };
+  constexpr Index kPointsAtOnce = 1024;
+  result.disparity = parallel_sum(context, map.rows(), kPointsAtOnce, squared_error) / target_size;
   for (Index a = 0; a < map.cols(); ++a) {
     for (Index b = 0; b < map.cols(); ++b) {
       result.translation[b] -= result.scale * y.mean[a] * result.rotation(a, b);
