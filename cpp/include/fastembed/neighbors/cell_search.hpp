@@ -99,7 +99,7 @@ class CellSearch {
     const Groups groups(homes, index.cells.count());
     const Matrix<T> stored = index.store_points(queries, groups.items);
     Neighbors<T> found(queries.rows(), k);
-    const T usual = largest_usual_radius(sample.radii(k));
+    const T usual = largest_usual(sample.radii(k));
     std::vector<char> is_apart(queries.rows(), false);
     search(
         stored, groups, false, k, reach, context, [] { return 0; },

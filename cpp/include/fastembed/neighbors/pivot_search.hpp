@@ -170,8 +170,7 @@ class PivotSearch final : public Search<T> {
     Neighbors<T> found =
         search(queries.against(index_.table, context).template as<T>(), homes, false, k,
                sample_.for_queries(k, recall_).suited_to(strays), context);
-    if (strays == Strays::kSearchedExactly)
-      doubt_beyond(largest_usual_radius(sample_.radii(k)), found);
+    if (strays == Strays::kSearchedExactly) doubt_beyond(largest_usual(sample_.radii(k)), found);
     return found;
   }
 

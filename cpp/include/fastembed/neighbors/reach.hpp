@@ -75,13 +75,14 @@ double recall_within(const Neighbors<T>& found, const std::vector<Index>& rows,
   return rows.empty() ? 1 : double(hits) / double(radii.size() * found.distances.cols());
 }
 
-/// The k-th distance that all but a hundredth of a sample stay within, times `slack`, unless
-/// outliers set it.
+/// The length that all but a hundredth of a sample stay within, times `slack`, unless outliers set
+/// it.
 template <class T>
-T largest_usual_radius(Vector<T> radii, T slack = 1) {
-  if (radii.size() == 0) return kInfinity<T>;
-  std::sort(radii.begin(), radii.end());
-  return std::min(slack * radii[radii.size() * 99 / 100], 2 * radii[radii.size() * 9 / 10]);
+T largest_usual(const Vector<T>& sample, T slack = 1) {
+  if (sample.size() == 0) return kInfinity<T>;
+  std::vector<T> lengths(sample.begin(), sample.end());
+  const T high = slack * quantile(lengths, 99, 100);
+  return std::min(high, 2 * decile(lengths, 9));
 }
 
 /// For the indexed rows themselves, of which a hundredth would cost too much to search
@@ -138,8 +139,7 @@ struct ReachSample {
       const float share = to_home[s] > 0 ? squared(s, k - 1) / to_home[s] : 0;
       if (share > 0) shares.push_back(share);
     }
-    std::sort(shares.begin(), shares.end());
-    return shares.empty() ? 0 : shares[shares.size() / 50] / kOwnSlack<float>;
+    return shares.empty() ? 0 : quantile(shares, 1, 50) / kOwnSlack<float>;
   }
 
   /// For new rows, whose recall cannot be checked afterwards.
@@ -169,7 +169,7 @@ struct ReachSample {
       if (present.everywhere()) return {reached, kInfinity<T>};
       // A margin keeps the sample's own error from breaking the promise.
       if (reached >= 1 - 0.8 * (1 - recall))
-        return {reached, largest_usual_radius(radii(k + 1), kOwnSlack<T>)};
+        return {reached, largest_usual(radii(k + 1), kOwnSlack<T>)};
     }
   }
 

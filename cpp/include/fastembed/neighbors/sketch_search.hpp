@@ -35,7 +35,7 @@ class SketchSearch {
     const std::vector<Index> slots = Random(seed + 2).sample(X.rows(), k < 32 ? 768 : 192);
     for (const Index slot : slots) sample_.push_back(row_of(slot));
     find_true_distances(k, context);
-    usual_remainder_ = largest_usual_radius<float>(cells_.index.points.col(kWidth - 1));
+    usual_remainder_ = largest_usual<float>(cells_.index.points.col(kWidth - 1));
     // The shortlist may lose under half of what can be missed, and the cells the rest.
     length_ = shortlist_length(slots, k, 1 - 0.45 * (1 - recall), context);
     if (reaches_recall()) cells_.calibrate(length_, seed, context);
@@ -53,7 +53,7 @@ class SketchSearch {
       found.order = cells_.index.slots.items;
       found.recall = recall_within<T>(found, sample_, true_distances_.col(k));
       if (!reach.everywhere() && found.recall < recall_) continue;
-      doubt_beyond(largest_usual_radius<T>(true_distances_.col(k), kOwnSlack<T>), found);
+      doubt_beyond(largest_usual<T>(true_distances_.col(k), kOwnSlack<T>), found);
       return found;
     }
   }
@@ -68,7 +68,7 @@ class SketchSearch {
         search({queries, index.store_points(sketches, groups.items), groups, false}, k,
                cells_.sample.reach(length_, recall_).suited_to(strays), strays, context);
     if (strays == Strays::kSearchedExactly)
-      doubt_beyond(largest_usual_radius<T>(true_distances_.col(k)), found);
+      doubt_beyond(largest_usual<T>(true_distances_.col(k)), found);
     return found;
   }
 
