@@ -4,8 +4,9 @@ Each row belongs to the cell of its nearest pivot, and each shard holds some adj
 visits the shards of its few nearest cells, and keeps the best of what they find.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse
@@ -34,7 +35,7 @@ class Piece(NamedTuple):
     #: In the whole table.
     numbers: Array
     rows: Rows
-    #: For each row, a sum of MEMBER, QUERY and STRAY.
+    #: For each row, a sum of MEMBER and either QUERY or STRAY.
     roles: Array
 
 
@@ -44,6 +45,9 @@ class Lists(NamedTuple):
     numbers: Array
     indices: Array
     distances: Array
+
+
+ByRow = TypeVar("ByRow", Piece, Lists)
 
 
 @dataclass(frozen=True)
@@ -146,42 +150,49 @@ class ShardSearch:
         return held and held._replace(roles=held.roles & MEMBER)
 
     def answer(self, pieces: list[Piece | None]) -> list[Lists | None]:
-        asking = [_with_role(piece, QUERY) for piece in pieces]
-        if not any(asking):
+        if not any(piece and (piece.roles > MEMBER).any() for piece in pieces):
             return [None] * len(pieces)
-        context, held = one_thread(), _joined([_with_role(piece, MEMBER) for piece in pieces])
+        held = _joined([_with_role(piece, MEMBER) for piece in pieces])
         k = min(self.k + self.own, len(held.numbers))
         with renumbering_rows(held.numbers.item):
             index = _core.NeighborIndex(
-                self.space.points(held.rows), k, self.recall, self.seed, context
+                self.space.points(held.rows), k, self.recall, self.seed, one_thread()
             )
-        numbers, asked = held.numbers, _joined(asking)
+        by_role = [self._ask(index, k, held, pieces, role) for role in (QUERY, STRAY)]
+        # Joining copies, so that each answer is freed on its own.
+        return [_joined(both) if any(both) else None for both in zip(*by_role, strict=True)]
+
+    def _ask(
+        self, index: _core.NeighborIndex, k: int, held: Piece, pieces: list[Piece | None], role: int
+    ) -> list[Lists | None]:
+        """For each piece, the lists of its rows with that role. `held` is what the index holds."""
+        asking = [_with_role(piece, role) for piece in pieces]
+        if not any(asking):
+            return [None] * len(pieces)
+        context, asked = one_thread(), _joined(asking)
         with renumbering_rows(asked.numbers.item):
             points = self.space.points(asked.rows)
-            indices, distances = index.nearest(points, k, context, visitors=True)
-        if strays := np.flatnonzero(asked.roles & STRAY).tolist():
-            indices[strays], distances[strays] = index.nearest(points.subset(strays), k, context)
+            indices, distances = index.nearest(points, k, context, visitors=role != STRAY)
         if self.own:  # A new row's answer must not depend on the others.
             source = self.space.source
             redraw_in_shard(
                 indices,
                 distances,
                 lambda i, j: source.values(asked.rows[i], held.rows[j], context=context),
-                np.random.default_rng([self.seed, numbers[0], asked.numbers[0]]),
+                np.random.default_rng([self.seed, held.numbers[0], asked.numbers[0]]),
             )
         answers: list[Lists | None] = []
         stop = 0
         for piece in asking:
             span = slice(stop, stop := stop + (len(piece.numbers) if piece else 0))
-            # Copies, so that each answer is freed on its own.
-            found = numbers.take(indices[span]), distances[span].copy()
-            answers.append(Lists(piece.numbers.copy(), *found) if piece else None)
+            indices[span] = held.numbers.take(indices[span])
+            answers.append(Lists(piece.numbers, indices[span], distances[span]) if piece else None)
         return answers
 
     def collect(self, first: int, answers: list[Lists | None]) -> Any:
         parts = [answer for answer in answers if answer]
         # Every row has visited some shard, the last one too.
-        height = max((int(part.numbers[-1]) + 1 - first for part in parts), default=0)
+        height = max((int(part.numbers.max()) + 1 - first for part in parts), default=0)
         indices, distances = merged(parts, first, height, self.k + self.own)
         if self.own and parts:
             offers = [(part.numbers - first, part.indices, part.distances) for part in parts]
@@ -207,7 +218,7 @@ class ShardSearch:
                 reach = min(STRAY_REACH * self.reach, self.pivots.shape[0])
                 wider, _ = self.space.nearest_cells(self.pivots, batch[strays], reach)
                 near = near + self._marked(wider, strays, len(cells))
-        roles = np.where(is_stray[:, None], QUERY + STRAY, QUERY)
+        roles = np.where(is_stray[:, None], STRAY, QUERY)
         is_far = scipy.sparse.csr_matrix(distances[:, :1] > FAR * usual)
         everywhere = is_far @ scipy.sparse.csr_matrix(np.ones((1, self.shards), bool))
         return (near @ self.shards_of_cell + everywhere).multiply(roles.astype(np.uint8))
@@ -225,5 +236,6 @@ def _with_role(piece: Piece | None, role: int) -> Piece | None:
     return piece if kept.all() else Piece(*(field[kept] for field in piece))
 
 
-def _joined(pieces: list[Piece | None]) -> Piece:
-    return Piece(*map(stacked, zip(*filter(None, pieces), strict=True)))
+def _joined(parts: Sequence[ByRow | None]) -> ByRow:
+    present = [part for part in parts if part]
+    return type(present[0])(*map(stacked, zip(*present, strict=True)))
