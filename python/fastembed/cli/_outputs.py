@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,6 +16,9 @@ from .._data.arrays import Array
 from .._files.cells import is_number
 from .._files.contents import Ids
 from .._files.text import STANDARD_STREAM
+
+# A batch of rows is turned into text on one thread.
+BATCH_CELLS, LEAST_BATCH_ROWS = 2**18, 256
 
 
 @dataclass
@@ -59,7 +63,15 @@ def write_rows(file: BinaryIO, texts: list[list[str]], numbers: list[Any], delim
         include_header=False, delimiter=delimiter, quoting_style="none" if plain else "needed"
     )
     columns = texts + numbers
-    pyarrow.csv.write_csv(pa.table(columns, [""] * len(columns)), file, options)
+
+    def as_bytes(batch: Any) -> Any:
+        pyarrow.csv.write_csv(batch, sink := pa.BufferOutputStream(), options)
+        return sink.getvalue()
+
+    rows = max(LEAST_BATCH_ROWS, BATCH_CELLS // len(columns))
+    # pyarrow's writer uses one core.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        file.writelines(pool.map(as_bytes, pa.table(columns, [""] * len(columns)).to_batches(rows)))
 
 
 def as_text(name: str) -> str:
