@@ -1,7 +1,7 @@
 """The rows of the wide benchmark for the command line's reading and writing of CSV."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from wide_rows import Call, Row
 
 ROWS, COLUMNS = 100_000, 50
 NAMES = [f"row {i}" for i in range(ROWS)]
-#: We also check the cells and the names, which may double pyarrow's time.
+#: We call pyarrow's reader, and then check the cells and join them, which may double its time.
 HALF_AS_FAST = 0.5
 
 
@@ -28,10 +28,10 @@ def table(named: bool) -> pa.Table:
     return pa.table(({"name": NAMES} if named else {}) | dict(frame.items()))
 
 
-def reading(path: Path, named: bool) -> tuple[Call, Call]:
+def reading(path: Path, named: bool, peer: Callable[[Path], object]) -> tuple[Call, Call]:
     pyarrow.csv.write_csv(table(named), path)
     args = build_parser().parse_args(["pca", str(path)])
-    return partial(read_input, args, Needs()), partial(pyarrow.csv.read_csv, path)
+    return partial(read_input, args, Needs()), partial(peer, path)
 
 
 def writing() -> tuple[Call, Call]:
@@ -45,6 +45,7 @@ def writing() -> tuple[Call, Call]:
 def file_rows(store: Store) -> Iterator[Row]:
     size, path = f"{ROWS:,} × {COLUMNS}", store.cache / "table.csv"
     for named, form in ((True, "with"), (False, "without")):
-        prepare = partial(reading, path, named)
-        yield Row(f"Reading a CSV of {size}, {form} names", "pyarrow", prepare, HALF_AS_FAST)
-    yield Row(f"Writing a CSV of {size}", "pyarrow", writing, HALF_AS_FAST)
+        name, sides = f"Reading a CSV of {size}, {form} names", partial(reading, path, named)
+        yield Row(name, "pandas", partial(sides, pd.read_csv))
+        yield Row(name, "pyarrow alone", partial(sides, pyarrow.csv.read_csv), HALF_AS_FAST)
+    yield Row(f"Writing a CSV of {size}", "pyarrow", writing, 1)

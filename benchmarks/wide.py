@@ -5,7 +5,6 @@ aim. Names on the command line choose the rows that contain them.
 """
 
 import argparse
-import math
 import time
 import warnings
 from pathlib import Path
@@ -15,29 +14,28 @@ from threadpoolctl import threadpool_limits
 from datasets import DEBIAN_FOLDERS, Store
 from file_rows import file_rows
 from graph_rows import graph_rows
+from run import MOST_REPEATS, REPEAT_SECONDS
 from wide_fronts import front_rows
 from wide_ordination import ordination_rows
 from wide_rows import Call, library_rows
 from wide_stress import stress_rows
 from workload import THREADS
 
-# Short calls are repeated within this time and the best run counts, for both sides alike.
-REPEAT_SECONDS = 1.5
-MOST_REPEATS = 7
+# A few runs of a millisecond could all fall into one moment of disturbance.
+LEAST_SECONDS = 0.3
 
 
 def seconds_of(call: Call) -> float:
-    """A call that times itself returns a float."""
-    best, begun = math.inf, time.perf_counter()
-    for _ in range(MOST_REPEATS):
+    """The best run, for both sides alike. A call that times itself returns a float."""
+    runs, begun, spent = [], time.perf_counter(), 0.0
+    while spent < (REPEAT_SECONDS if len(runs) < MOST_REPEATS else LEAST_SECONDS):
         start = time.perf_counter()
         result = call()
-        best = min(best, result if type(result) is float else time.perf_counter() - start)
-        if time.perf_counter() - begun > REPEAT_SECONDS:
-            break
+        runs.append(result if type(result) is float else time.perf_counter() - start)
+        spent = time.perf_counter() - begun
     # The idle threads of a library spin for a while, and would slow the next one.
     time.sleep(0.25)
-    return best
+    return min(runs)
 
 
 def main() -> None:
