@@ -1,4 +1,4 @@
-// What graph layouts share, and t-SNE and SNE.
+// t-SNE and SNE.
 #include <fastembed/sne.hpp>
 #include <fastembed/tsne.hpp>
 
@@ -8,21 +8,6 @@ namespace fastembed::bindings {
 namespace {
 
 void register_embedding_types(py::module_& m) {
-  py::class_<LayoutOptions>(m, "LayoutOptions")
-      .def_readwrite("n_components", &LayoutOptions::n_components)
-      .def_readwrite("weights", &LayoutOptions::weights)
-      .def_readwrite("start", &LayoutOptions::start)
-      .def_readwrite("random_start", &LayoutOptions::random_start)
-      .def_readwrite("seed", &LayoutOptions::seed)
-      .def_readwrite("callback", &LayoutOptions::callback)
-      .def_readwrite("callback_every", &LayoutOptions::callback_every);
-  py::class_<LayoutResult>(m, "LayoutResult")
-      .def_readonly("map", &LayoutResult::map)
-      .def_readonly("cost", &LayoutResult::cost)
-      .def_readonly("iterations", &LayoutResult::iterations)
-      .def_readonly("recall", &LayoutResult::recall)
-      .def_readonly("weights", &LayoutResult::weights);
-
   using Options = EmbeddingOptions;
   py::class_<Options, LayoutOptions>(m, "EmbeddingOptions")
       .def_readwrite("perplexities", &Options::perplexities)

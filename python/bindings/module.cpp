@@ -5,10 +5,12 @@ namespace fastembed::bindings {
 void register_core(py::module_&);
 void register_pairwise(py::module_&);
 void register_pca(py::module_&);
+void register_gram(py::module_&);
 void register_spectral(py::module_&);
 void register_similarities(py::module_&);
 void register_mds(py::module_&);
 void register_neighbors(py::module_&);
+void register_layout(py::module_&);
 void register_embedding(py::module_&);
 void register_umap(py::module_&);
 void register_quality(py::module_&);
@@ -22,10 +24,12 @@ PYBIND11_MODULE(FASTEMBED_MODULE, m) {
   register_core(m);
   register_pairwise(m);
   register_pca(m);
+  register_gram(m);
   register_spectral(m);
   register_similarities(m);
   register_mds(m);
   register_neighbors(m);
+  register_layout(m);
   register_embedding(m);
   register_umap(m);
   register_quality(m);

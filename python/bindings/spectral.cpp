@@ -1,19 +1,13 @@
-// Eigenpairs, Gram factoring, kernel PCA and classical MDS.
+// Kernel PCA and classical MDS, which share one model.
 #include <pybind11/native_enum.h>
 
 #include <fastembed/classical_mds.hpp>
-#include <fastembed/gram.hpp>
 #include <fastembed/kernel_pca.hpp>
 
 #include "convert.hpp"
 
 namespace fastembed::bindings {
 namespace {
-
-template <class T>
-std::tuple<Vector<double>, py::array, Convergence> to_tuple(Eigenpairs<T> pairs) {
-  return {std::move(pairs.values), to_array(std::move(pairs.vectors)), pairs.convergence};
-}
 
 void register_spectral_types(py::module_& m) {
   py::class_<FeatureAxes>(m, "FeatureAxes")
@@ -79,70 +73,10 @@ void register_spectral_types(py::module_& m) {
       .finalize();
 }
 
-void register_matrix_functions(py::module_& m) {
-  m.def(
-      "top_eigenpairs",
-      [](const PairwiseRef& A, Index count, const EigenOptions& options, const Context& context) {
-        return A.visit([&](const auto& values) {
-          return to_tuple(
-              released([&] { return top_eigenpairs(values, count, options, context); }));
-        });
-      },
-      "A"_a, "count"_a, "options"_a, "context"_a);
-
-  m.def(
-      "top_eigenpairs_of_sparse",
-      [](const Csr& A, Index count, const EigenOptions& options, const Context& context) {
-        return to_tuple(released([&, view = A.view<double>()] {
-          return top_eigenpairs(view, count, options, context);
-        }));
-      },
-      "A"_a, "count"_a, "options"_a, "context"_a);
-
-  m.def(
-      "top_eigenpairs_of_operator",
-      [](Index size, std::function<Matrix<double>(Matrix<double>)> apply, Index count,
-         const EigenOptions& options, const Context& context) {
-        const Operator<double> A{size, [&](const Matrix<double>& block) {
-                                   Matrix<double> product = apply(block);
-                                   require(product.rows() == size && product.cols() == block.cols(),
-                                           "The operator's product has the wrong shape.");
-                                   require_finite<double>(product, "The operator's product",
-                                                          context);
-                                   return product;
-                                 }};
-        auto pairs = released([&] { return top_eigenpairs(A, count, options, context); });
-        fix_signs(pairs.vectors);
-        return to_tuple(std::move(pairs));
-      },
-      "size"_a, "apply"_a, "count"_a, "options"_a, "context"_a);
-
-  m.def(
-      "factor_gram",
-      [](const PairwiseRef& M, std::optional<Index> count, const Context& context) {
-        return M.visit([&](const auto& values) {
-          auto factor = released([&] { return factor_gram(values, count, {}, context); });
-          return std::pair(to_array(std::move(factor.points)), factor.convergence);
-        });
-      },
-      "M"_a, "n_components"_a, "context"_a);
-
-  m.def(
-      "double_center",
-      [](const PairwiseRef& D, const Context& context) {
-        return D.visit([&](const auto& values) {
-          return to_array(
-              released([&] { return double_center(to_matrix(values, true, context), context); }));
-        });
-      },
-      "D"_a, "context"_a);
-}
-
 }  // namespace
 
 void register_spectral(py::module_& m) {
   register_spectral_types(m);
-  register_matrix_functions(m);
   m.def("choose_landmarks", &choose_landmarks, "rows"_a, "count"_a, "seed"_a);
   m.def(
       "far_groups",

@@ -64,8 +64,7 @@ inline SpectralEmbeddingModel unmapped_model(const Points& points, SpectralEmbed
                                              const Context& context) {
   const Index n = points.size();
   require(n >= 2, "A spectral embedding needs at least 2 rows.");
-  require(options.n_components >= 1, Option{"n_components"}, " must be at least 1, but is ",
-          options.n_components, ".");
+  require_axes(options.n_components);
   if (points.kind() == Points::Kind::kAffinities || points.measure().kernel)
     options.affinity = Affinity::kGiven;
   if (!options.solver.tolerance) options.solver.tolerance = points.single() ? 1e-6 : 1e-9;

@@ -12,6 +12,14 @@ inline void require_square(Index rows, Index cols) {
           " rows and ", cols, " columns.");
 }
 
+inline void require_axes(Index count) {
+  require(count >= 1, Option{"n_components"}, " must be at least 1, but is ", count, ".");
+}
+
+inline void require_columns(Index given, Index fitted) {
+  require(given == fitted, "X has ", given, " columns, but the model needs ", fitted, ".");
+}
+
 inline void require_fitted_columns(Index columns, Index fitted) {
   require(columns == fitted, "There must be one column for each of the ", fitted,
           " fitted points, but there are ", columns, ".");

@@ -16,6 +16,12 @@ T median(std::vector<T>& values) {
   return *middle;
 }
 
+/// The same, of values that stay as they are.
+inline double median_of(const Vector<double>& values) {
+  std::vector<double> copy(values.begin(), values.end());
+  return median(copy);
+}
+
 /// The value at this many parts of the way from the least to the greatest, or the one just below.
 /// The values, of which there must be some, are reordered.
 template <class T>

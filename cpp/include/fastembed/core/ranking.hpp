@@ -1,4 +1,4 @@
-// Sorting and ranking of many values, threaded and interruptible.
+// Orders and ranks. Those of many values are threaded and interruptible.
 #pragma once
 
 #include <cstring>
@@ -6,6 +6,21 @@
 #include "parallel.hpp"
 
 namespace fastembed::detail {
+
+/// The positions of a few keys, from the least. Equal ones keep their order.
+inline std::vector<Index> ascending_order(const Vector<double>& keys) {
+  std::vector<Index> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  return order;
+}
+
+/// Where each point stands in an order.
+inline std::vector<PointId> ranks_in(const std::vector<PointId>& order) {
+  std::vector<PointId> rank(order.size());
+  for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = PointId(i);
+  return rank;
+}
 
 /// A value and where it stood.
 using Ranked = std::pair<double, Index>;

@@ -114,6 +114,16 @@ T unit_scale(double magnitude, int exponent = 0) {
   return std::ldexp(T(1), std::clamp(exponent - found, -kLimit, kLimit));
 }
 
+/// The number of cells that are stored ahead of row i.
+template <class T>
+Index stored_before(const Strided<T>& X, Index i) {
+  return i * X.cols;
+}
+template <class T>
+Index stored_before(const SparseView<T>& X, Index i) {
+  return X.offsets[i];
+}
+
 /// Calls visit(column, value) on the cells of row i: all of a dense one, and the entries of a
 /// sparse one.
 template <class T, class Visit>

@@ -1,6 +1,7 @@
 // The weighted graph of a spectral embedding, from neighbours, distances or given weights.
 #pragma once
 
+#include "given_affinities.hpp"
 #include "linker.hpp"
 #include "neighborhoods.hpp"
 
@@ -11,13 +12,6 @@ struct AffinityGraph {
   Edges weights;
   PointSets copies;
 };
-
-inline void require_affinity(double weight, Index i, Index j) {
-  if (weight >= 0 && weight < kInfinity<double>) return;
-  require_finite_cell(weight, "The affinity matrix", i, j);
-  require(false, "Negative values in data: the affinity at row ", Row{i}, ", column ", Column{j},
-          " is ", weight, ". Affinities cannot be negative: shift or clip them.");
-}
 
 /// Turns distances d into exp(-γ (d² - nearest²)).
 inline void apply_rbf(double* row, Index count, double gamma, double nearest) {

@@ -49,8 +49,7 @@ class Pieces {
                                   std::cos(kPi * double(k) * (double(r) + 0.5) / double(count()));
       }
       for (Index pass = 0; pass < 2; ++pass) {
-        for (Index l = 0; l < k; ++l)
-          by_piece.row(k) -= by_piece.row(k).dot(by_piece.row(l)) * by_piece.row(l);
+        gram_schmidt_pass(by_piece.row(k), k, [&](Index l) { return by_piece.row(l); });
         by_piece.row(k).normalize();
       }
       context.poll();

@@ -5,6 +5,13 @@
 
 namespace fastembed::detail {
 
+inline void require_affinity(double weight, Index i, Index j) {
+  if (weight >= 0 && weight < kInfinity<double>) return;
+  require_finite_cell(weight, "The affinity matrix", i, j);
+  require(false, "Negative values in data: the affinity at row ", Row{i}, ", column ", Column{j},
+          " is ", weight, ". Affinities cannot be negative: shift or clip them.");
+}
+
 /// Returns the largest.
 inline double require_affinities(const SparseView<double>& given, const Context& context) {
   require(given.rows == given.cols && given.rows >= 2,
@@ -14,9 +21,7 @@ inline double require_affinities(const SparseView<double>& given, const Context&
   double largest = 0;
   for (Index i = 0; i < given.rows; ++i) {
     for (Index e = given.offsets[i]; e < given.offsets[i + 1]; ++e) {
-      require(given.values[e] >= 0, "Negative values in data: the affinity at row ", Row{i},
-              ", column ", Column{given.columns[e]}, " is ", given.values[e],
-              ". Affinities cannot be negative.");
+      require_affinity(given.values[e], i, given.columns[e]);
       if (given.columns[e] != i) largest = std::max(largest, given.values[e]);
     }
   }

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "../core/ranking.hpp"
 #include "../linalg/sparse.hpp"
 #include "../neighbors/neighbors.hpp"
 
@@ -126,13 +127,6 @@ void add_outgoing(Graph& rows, Index n, const ForEachEdge& for_each_edge, Combin
           rows.lengths[i] = PointId(e - rows.starts[i]);
         }
       });
-}
-
-/// Where each point stands in an order.
-inline std::vector<PointId> ranks_in(const std::vector<PointId>& order) {
-  std::vector<PointId> rank(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = PointId(i);
-  return rank;
 }
 
 /// Each edge gets combine(aᵢⱼ, aⱼᵢ) of scale * A. The diagonal and zeros are left out.

@@ -25,7 +25,7 @@ namespace detail {
 
 inline void check_layout(const LayoutOptions& options, Index rows, Index most_rows) {
   require(options.callback_every >= 1, Option{"callback_every"}, " must be at least 1.");
-  require(options.n_components >= 1, Option{"n_components"}, " must be at least 1.");
+  require_axes(options.n_components);
   require(rows <= most_rows, "At most ", most_rows, " rows can be fitted, but there are ", rows,
           ". Fit a sample, and transform the rest.");
 }

@@ -6,13 +6,31 @@
 
 namespace fastembed::detail {
 
-/// Removes the block's part along `known`. Each pass leaves only the rounding of the last.
+/// One pass of Gram-Schmidt: removes from x its parts along the orthonormal vectors unit(0) to
+/// unit(count - 1), and returns their sizes. A second pass removes the rounding of the first.
+template <class X, class Unit>
+Vector<double> gram_schmidt_pass(X&& x, Index count, const Unit& unit) {
+  Vector<double> parts(count);
+  for (Index k = 0; k < count; ++k) {
+    parts[k] = x.dot(unit(k));
+    x -= parts[k] * unit(k);
+  }
+  return parts;
+}
+
+/// Removes the block's part along the columns of `known`, and returns its coefficients.
+template <class T>
+Matrix<double> subtract_along(Matrix<T>& block, Strided<T> known, const Context& context) {
+  Matrix<double> along = inner_products<T>(known, block, context);
+  const Matrix<T> factor = along.cast<T>();
+  multiply_into<T>(block, known, factor, Update::kSubtract, context);
+  return along;
+}
+
+/// The block without that part. Each pass leaves only the rounding of the last.
 inline Matrix<double> deflated(Matrix<double> block, Strided<double> known, int passes,
                                const Context& context) {
-  for (int pass = 0; pass < passes && known.cols > 0; ++pass) {
-    const Matrix<double> along = inner_products<double>(known, block, context);
-    multiply_into<double>(block, known, along, Update::kSubtract, context);
-  }
+  for (int pass = 0; pass < passes && known.cols > 0; ++pass) subtract_along(block, known, context);
   return block;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "../core/random.hpp"
+#include "complement.hpp"
 #include "dense_eigen.hpp"
 #include "operators.hpp"
 
@@ -202,11 +203,7 @@ class BlockLanczos {
 
   /// Removes the block's part along the basis from column `first` on, and returns that part.
   Matrix<double> project_out(Matrix<T>& block, Index first) const {
-    const Strided<T> vectors = basis_.middleCols(first, used_ - first);
-    const Matrix<double> along = inner_products<T>(vectors, block, context_);
-    const Matrix<T> factor = along.cast<T>();
-    multiply_into<T>(block, vectors, factor, Update::kSubtract, context_);
-    return along;
+    return subtract_along<T>(block, basis_.middleCols(first, used_ - first), context_);
   }
 
   void randomize(Matrix<T>& block, Index column) {

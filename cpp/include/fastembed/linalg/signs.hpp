@@ -33,9 +33,12 @@ Vector<T> axis_signs(const Matrix<T>& columns, double epsilon = kEpsilon<T>) {
   return signs;
 }
 
+/// Applies those signs, and returns them.
 template <class T>
-void fix_signs(Matrix<T>& columns, double epsilon = kEpsilon<T>) {
-  columns = columns * axis_signs(columns, epsilon).asDiagonal();
+Vector<T> fix_signs(Matrix<T>& columns, double epsilon = kEpsilon<T>) {
+  Vector<T> signs = axis_signs(columns, epsilon);
+  columns = columns * signs.asDiagonal();
+  return signs;
 }
 
 }  // namespace fastembed::detail

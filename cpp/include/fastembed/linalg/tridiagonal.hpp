@@ -4,17 +4,11 @@
 // so most of the work is a matrix product.
 #pragma once
 
+#include "../core/ranking.hpp"
 #include "products.hpp"
 #include "secular.hpp"
 
 namespace fastembed::detail {
-
-inline std::vector<Index> ascending_order(const Vector<double>& keys) {
-  std::vector<Index> order(keys.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
-  return order;
-}
 
 class TridiagonalEigen {
  public:

@@ -19,16 +19,6 @@ SparseView<T> table_of(SparseView<T> X) {
   return X;
 }
 
-/// The number of cells that are stored ahead of row i.
-template <class T>
-Index stored_before(const Strided<T>& X, Index i) {
-  return i * X.cols;
-}
-template <class T>
-Index stored_before(const SparseView<T>& X, Index i) {
-  return X.offsets[i];
-}
-
 /// Calls visit(row, column, value) on each stored cell, in order.
 template <class Table, class Visit>
 void for_each_stored(const Table& X, const Context& context, const Visit& visit) {

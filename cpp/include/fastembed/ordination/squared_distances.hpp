@@ -5,6 +5,7 @@
 #pragma once
 
 #include "../core/groups.hpp"
+#include "../core/ranking.hpp"
 #include "../pairwise/either_precision.hpp"
 #include "design.hpp"
 
@@ -15,9 +16,7 @@ struct Assignment {
   std::vector<PointId> point_of, row_of;
 
   explicit Assignment(std::vector<PointId> order)
-      : point_of(std::move(order)), row_of(point_of.size()) {
-    for (std::size_t row = 0; row < point_of.size(); ++row) row_of[point_of[row]] = PointId(row);
-  }
+      : point_of(std::move(order)), row_of(ranks_in(point_of)) {}
 };
 using Assignments = std::vector<Assignment>;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../core/memory.hpp"
+#include "../linalg/complement.hpp"
 #include "design.hpp"
 
 namespace fastembed::detail {
@@ -18,11 +19,10 @@ class Basis {
   /// Adds the part of x that is new, and returns whether there is one.
   bool add(Vector<double> x) {
     const double least = kAliased * x.norm();
-    // Gram-Schmidt is orthogonal to rounding once it is done twice.
     for (int pass = 0; pass < 2; ++pass) {
       groups_.center(x);
       if (x.norm() <= least) return false;
-      for (const Vector<double>& q : vectors_) x -= q.dot(x) * q;
+      gram_schmidt_pass(x, size(), [&](Index k) -> const Vector<double>& { return vectors_[k]; });
     }
     if (x.norm() <= least) return false;
     vectors_.push_back(x.normalized());

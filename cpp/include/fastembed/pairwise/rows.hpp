@@ -53,8 +53,7 @@ class Rows {
   bool single() const { return view_.index() % 2 == 1; }
   bool sparse() const { return view_.index() < 2; }
   Index stored_cells() const {
-    if (!sparse()) return rows() * cols();
-    return single() ? entries<float>().offsets[rows()] : entries<double>().offsets[rows()];
+    return visit([](const auto& X) { return stored_before(X, X.rows); });
   }
 
   /// The cells, which must have this form.

@@ -73,9 +73,9 @@ void to_column_space(PrincipalAxes& axes, const Centered<T>& Z) {
       Z.transposed_times(axes.vectors.cast<T>()).transpose().template cast<double>();
   for (Index k = 0; k < rows.rows(); ++k) {
     // Rounding tilts a small axis towards the large ones.
-    for (Index j = 0; j < k && axes.values[k] < 1e-3 * axes.values[j]; ++j) {
-      rows.row(k) -= rows.row(k).dot(rows.row(j)) * rows.row(j);
-    }
+    Index large = 0;
+    while (large < k && axes.values[k] < 1e-3 * axes.values[large]) ++large;
+    gram_schmidt_pass(rows.row(k), large, [&](Index j) { return rows.row(j); });
     rows.row(k).normalize();
   }
   axes.vectors = rows.transpose();

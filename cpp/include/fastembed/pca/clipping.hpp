@@ -35,19 +35,12 @@ Vector<T> clipped_cells(const Data& X, const Clipping& clipping, const Context& 
             part->size(), ".");
   }
   require_finite(X, "X", context);  // A bound would hide an infinite cell.
-  const auto start_of = [&](Index i) -> Index {
-    if constexpr (std::is_same_v<Data, SparseView<T>>) {
-      return X.offsets[i];
-    } else {
-      return i * X.cols;
-    }
-  };
-  require_memory(double(sizeof(T)) * double(start_of(X.rows)), Message("A clipped copy of X"),
-                 "Pass it as a Dask array, or as a sparse matrix.");
-  Vector<T> cells(start_of(X.rows));
+  require_memory(double(sizeof(T)) * double(stored_before(X, X.rows)),
+                 Message("A clipped copy of X"), "Pass it as a Dask array, or as a sparse matrix.");
+  Vector<T> cells(stored_before(X, X.rows));
   const Vector<double> origin = clipping.origin();
   parallel_for(context, X.rows, rows_per_visit(X), [&](Index begin, Index end) {
-    T* out = cells.data() + start_of(begin);
+    T* out = cells.data() + stored_before(X, begin);
     visit_cells(X, {}, begin, end, [&](Index j, double x, double) {
       const double held = std::min(std::max(x, clipping.lower[j]), clipping.upper[j]);
       *out++ = T((held - origin[j]) / clipping.scale[j]);

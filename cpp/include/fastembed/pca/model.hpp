@@ -25,10 +25,6 @@ struct PcaModel {
 
 namespace detail {
 
-inline void require_columns(Index given, Index fitted) {
-  require(given == fitted, "X has ", given, " columns, but the model needs ", fitted, ".");
-}
-
 /// The share of a row's length that rounding may leave along an axis without variance.
 inline double axis_rounding(double epsilon) { return std::max(16 * epsilon, 1e-11); }
 

@@ -11,6 +11,27 @@
 
 namespace fastembed::detail {
 
+/// Hands over the k nearest others of each point. Lists that the index cannot stream are held
+/// first.
+template <class T>
+Searched stream_lists(const NeighborIndex& index, Index k, const TakeLists<T>& take,
+                      const Context& context) {
+  if (std::optional<Searched> searched = index.stream<T>(k, take, context)) return *searched;
+  Neighbors<T> all = index.among<T>(k, context);
+  if (all.order.empty()) all.order = as_sparse(all, traversal_order<T>);
+  parallel_for(context, all.indices.rows(), 512, [&](Index begin, Index end) {
+    std::vector<Index> places(end - begin);
+    std::iota(places.begin(), places.end(), begin);
+    Neighbors<T> lists;
+    lists.order.assign(all.order.begin() + begin, all.order.begin() + end);
+    const std::vector<Index> rows(lists.order.begin(), lists.order.end());
+    lists.indices = take_rows<PointId>(all.indices, rows);
+    lists.distances = take_rows<T>(all.distances, rows);
+    take(places, lists);
+  });
+  return {std::move(all.order), all.recall};
+}
+
 /// The points must have a metric, so that those at distance 0 are the same.
 template <class T>
 Affinities packed_affinities(const Points& points, Normalized normalized, Similarity similarity,

@@ -44,8 +44,8 @@ inline Matrix<double> project(const FeatureAxes& axes, const Points& points,
                               const Context& context) {
   require(points.has_features(),
           "The fit found axes in the space of the features, so new points need theirs too.");
-  require(points.rows().cols() == axes.mean.size() && axes.directions.rows() == axes.mean.size(),
-          "X has ", points.rows().cols(), " columns, but the model needs ", axes.mean.size(), ".");
+  require_columns(points.rows().cols(), axes.mean.size());
+  require(axes.directions.rows() == axes.mean.size(), "The model is damaged.");
   return points.rows().visit([&](const auto& X) {
     Matrix<double> map = project(axes, X, context);
     if (!std::isfinite(largest_magnitude(map.data(), map.size()))) require_finite(X, "X", context);

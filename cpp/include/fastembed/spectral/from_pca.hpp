@@ -56,8 +56,7 @@ SpectralResult<double> result_of_pca(const Pca& pca, const Points& points, Index
   context.begin_stage("map");
   result.map = transform(result.model, points, context);
   const Vector<double> signs =
-      axis_signs<double>(result.map, points.single() ? kEpsilon<float> : kEpsilon<double>);
-  result.map = result.map * signs.asDiagonal();
+      fix_signs(result.map, points.single() ? kEpsilon<float> : kEpsilon<double>);
   axes.directions = axes.directions * signs.asDiagonal();
   if (rank < pca.deviations.size()) {
     // PCA solves again for small axes, and so resolves the square of what pairs do.

@@ -84,8 +84,7 @@ inline SpectralResult<double> nystrom_axes(const Points& points, const Points& l
   context.begin_stage("map");
   result.map = project(model, to_landmarks, context);
   const Vector<double> signs =
-      axis_signs<double>(result.map, points.single() ? kEpsilon<float> : kEpsilon<double>);
-  result.map = result.map * signs.asDiagonal();
+      fix_signs(result.map, points.single() ? kEpsilon<float> : kEpsilon<double>);
   model.projection = model.projection * signs.asDiagonal();
   model.offset.array() *= signs.array();
   return result;

@@ -9,8 +9,7 @@ namespace fastembed::detail {
 /// P A P, where P projects out the orthonormal columns.
 inline Operator<float> deflated(Operator<float> A, Matrix<float> columns, const Context& context) {
   const auto project_out = [columns = std::move(columns), &context](Matrix<float> block) {
-    const Matrix<float> along = inner_products<float>(columns, block, context).cast<float>();
-    multiply_into<float>(block, columns, along, Update::kSubtract, context);
+    subtract_along<float>(block, columns, context);
     return block;
   };
   return {A.size, [A, project_out](const Matrix<float>& block) {

@@ -56,8 +56,8 @@ namespace detail {
 inline Matrix<double> linear_preimages(const FeatureAxes& axes, const Vector<double>& eigenvalues,
                                        double alpha, const Matrix<double>& scores,
                                        const Context& context) {
-  require(scores.cols() == axes.directions.cols() && scores.cols() == eigenvalues.size(), "X has ",
-          scores.cols(), " columns, but the model needs ", axes.directions.cols(), ".");
+  require_columns(scores.cols(), axes.directions.cols());
+  require(eigenvalues.size() == axes.directions.cols(), "The model is damaged.");
   require_finite<double>(scores, "X", context);
   const Vector<double> shrinkage =
       eigenvalues.unaryExpr([&](double value) { return value > 0 ? 1 / (1 + alpha / value) : 0; });

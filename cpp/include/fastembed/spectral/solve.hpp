@@ -94,10 +94,6 @@ Vector<double> weighted_means(const Operator<T>& products, const Vector<double>&
   return products.apply((weights / weights.sum()).cast<T>()).template cast<double>();
 }
 
-inline void require_axes(Index count) {
-  require(count >= 1, Option{"n_components"}, " must be at least 1, but is ", count, ".");
-}
-
 /// What to solve for.
 struct SpectralProblem {
   InnerProductRule rule;

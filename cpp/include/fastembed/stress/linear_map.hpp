@@ -1,7 +1,7 @@
 // A map that is linear in known variables: Y = Z C (de Leeuw and Heiser 1980).
 #pragma once
 
-#include "../linalg/products.hpp"
+#include "../linalg/complement.hpp"
 #include "configuration.hpp"
 
 namespace fastembed::detail::stress {
@@ -31,10 +31,9 @@ class Variables {
       require(variable.norm() > 0, "Column ", Column{j}, " of ", Option{"constraints"},
               " is constant, so it cannot move any point. Leave it out.");
       const double rounding = rounding_of(variable.transpose());
-      // Gram and Schmidt's second pass removes the rounding of the first.
-      for (Index step = 0; step < 2 * j; ++step) {
-        const double part = variable.dot(basis_.row(step % j));
-        variable -= part * basis_.row(step % j), triangle_(step % j, j) += part;
+      for (int pass = 0; pass < 2; ++pass) {
+        triangle_.col(j).head(j) +=
+            gram_schmidt_pass(variable, j, [&](Index k) { return basis_.row(k); });
       }
       triangle_(j, j) = variable.norm();
       require(triangle_(j, j) > rounding, "Column ", Column{j}, " of ", Option{"constraints"},

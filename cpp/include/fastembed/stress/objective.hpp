@@ -52,11 +52,6 @@ using Axes = Matrix<double>;
 
 inline double dot(const Axes& a, const Axes& b) { return a.cwiseProduct(b).sum(); }
 
-inline double median_of(const Vector<double>& values) {
-  std::vector<double> copy(values.begin(), values.end());
-  return median(copy);
-}
-
 struct Sums {
   double loss = 0;    ///< Σ w (v - t)²
   double excess = 0;  ///< Σ w v (v - t)

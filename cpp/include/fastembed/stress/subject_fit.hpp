@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../linalg/signs.hpp"
+#include "shared_space.hpp"
 #include "starts.hpp"
-#include "subject_maps.hpp"
 
 namespace fastembed {
 
@@ -133,11 +133,7 @@ class SubjectFitter {
     SharedSpace space = space_of(maps_, parameters);
     const Index axes = parameters.rows(), wanted = options_.n_components;
     if (options_.model == SubjectModel::kIdioscal) space.turn_to_principal_axes();
-    std::vector<Index> order(axes);
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
-      return space.group.row(a).norm() > space.group.row(b).norm();
-    });
+    const std::vector<Index> order = ascending_order(-space.group.rowwise().norm());
     const Vector<double> signs = axis_signs<double>(space.group.transpose(), kEpsilon<float>);
     Matrix<double> choice = Matrix<double>::Zero(axes, axes);
     for (Index k = 0; k < axes; ++k) choice(order[k], k) = signs[order[k]];

@@ -39,7 +39,7 @@ void to_memberships(T* row, Index width, Index size, double connectivity, double
   const float target = std::log2(float(size));
   // The logarithm of the sum is convex in 1 / σ, so Newton's steps rise to the root.
   float steepness = 0;
-  for (int step = 0; step < kMostSteps && steepness<steepest&& float(count)> target; ++step) {
+  for (int step = 0; float(count) > target && step < kMostSteps && steepness < steepest; ++step) {
     Floats sum(0), moment(0);
     for (Index r = 0; r < count; r += kLanes) {
       const Floats gap = Floats::load(&gaps[r]),
