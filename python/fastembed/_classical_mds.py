@@ -9,8 +9,8 @@ from . import _core
 from ._base.errors import Option
 from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, choice, whole_number
-from ._base.running import warn
 from ._base.transient import transient
+from ._base.warning import warn
 from ._data.arrays import Array, Data, cast, row_weights
 from ._data.condensed import count_points
 from ._estimators.diagnostics import Diagnostics, describe_shares

@@ -11,10 +11,10 @@ from ._base.fields import Field, Sizes, check_field
 from ._base.parameters import Count, RandomState, choice
 from ._data.arrays import Array, Data, cast
 from ._data.frames import is_labelled
-from ._data.labels import Alignment
+from ._data.labels import Alignment, saved_names
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.estimator import InMemory
-from ._estimators.stress import JointEstimator, Level, StartAndPairWeights, Ties, saved_names
+from ._estimators.stress import JointEstimator, Level, StartAndPairWeights, Ties
 from ._sources.subjects import Subjects
 
 

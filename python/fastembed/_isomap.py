@@ -19,8 +19,8 @@ from ._base.parameters import (
     optional_whole_number,
     whole_number,
 )
-from ._base.running import warn
 from ._base.transient import transient
+from ._base.warning import warn
 from ._data.arrays import Array, Data, Rows, csr_to_core, is_sparse
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.graph_axes import GraphAxes

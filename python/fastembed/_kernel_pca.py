@@ -20,7 +20,7 @@ from ._base.parameters import (
     number,
     optional_whole_number,
 )
-from ._base.running import warn
+from ._base.warning import warn
 from ._data.arrays import Array, Data, Rows, as_rows, cast, densify
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.spectral import SpectralEstimator

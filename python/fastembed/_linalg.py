@@ -12,7 +12,8 @@ from ._base.parameters import (
     seed_of,
     whole_number,
 )
-from ._base.running import running, warn_unless_converged
+from ._base.running import running
+from ._base.warning import warn_unless_converged
 from ._data.arrays import Array, Data, as_rows, cast, csr_to_core, float_type, is_sparse
 from ._sources.precomputed import Distances, KernelMatrix
 

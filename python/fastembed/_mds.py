@@ -9,7 +9,7 @@ import numpy as np
 from . import _core
 from ._base.errors import InputError, Option
 from ._base.fields import NUMBER, Field, Record
-from ._base.parameters import Count, RandomState, choice, flag, is_auto
+from ._base.parameters import Count, RandomState, choice, flag, is_auto, is_flag
 from ._data.arrays import Array, Data, Rows, cast
 from ._data.borrowed import Borrowed
 from ._data.condensed import count_points
@@ -37,10 +37,6 @@ PLACEMENT = Record(
     knots=list,
     heights=list,
 )
-
-
-def is_flag(value: object) -> bool:
-    return isinstance(value, bool | np.bool_)
 
 
 class ConstrainedFit(AheadOfEstimator):

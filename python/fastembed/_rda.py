@@ -9,7 +9,7 @@ from . import _core
 from ._base.errors import InputError, Option
 from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, optional_whole_number, whole_number
-from ._base.running import warn
+from ._base.warning import warn
 from ._data.arrays import Array, Data, cast
 from ._data.designs import Terms, design_of, read_columns
 from ._data.labels import Alignment

@@ -8,7 +8,8 @@ import numpy as np
 from . import _core
 from ._base.errors import COUNTED_FROM_ZERO, Column, Row
 from ._base.parameters import choice, flag, number
-from ._base.running import running, warn
+from ._base.running import running
+from ._base.warning import warn
 from ._data.arrays import Array, Data, as_rows, cast, densify
 from ._data.condensed import count_points
 from ._data.containers import with_labels

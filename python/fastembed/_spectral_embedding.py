@@ -18,8 +18,8 @@ from ._base.parameters import (
     optional_whole_number,
     whole_number,
 )
-from ._base.running import warn
 from ._base.transient import transient
+from ._base.warning import warn
 from ._data.arrays import Array, Data, Rows, cast, densify
 from ._estimators.graph_axes import GraphAxes
 from ._sources.metrics import MetricLike

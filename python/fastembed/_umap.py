@@ -1,6 +1,5 @@
 """Uniform manifold approximation and projection."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
@@ -10,7 +9,15 @@ import numpy as np
 from . import _core
 from ._base.errors import InputError, Option
 from ._base.fields import NUMBER, Field
-from ._base.parameters import Count, RandomState, choice, keywords, number, whole_number
+from ._base.parameters import (
+    Count,
+    RandomState,
+    choice,
+    keywords,
+    number,
+    number_or_infinity,
+    whole_number,
+)
 from ._data.arrays import Array, Data, Rows, cast
 from ._data.condensed import count_points
 from ._data.targets import class_codes, target_numbers
@@ -279,10 +286,7 @@ class UMAP(WeightedRows, GraphLayout):
         if self.a is not None or self.b is not None:
             options.curve = _core.UmapCurve(number("a", self.a), number("b", self.b))
         if (far := self.disconnection_distance) is not None:
-            endless = np.array_equal(far, math.inf)
-            options.disconnection_distance = (
-                far if endless else number("disconnection_distance", far)
-            )
+            options.disconnection_distance = number_or_infinity("disconnection_distance", far)
         return options
 
     def _set_targets(self, options: _core.UmapOptions, y: Data) -> None:
@@ -315,7 +319,7 @@ class UMAP(WeightedRows, GraphLayout):
 
         def record(step: int, cost: float, positions: Array) -> bool:
             if step in epochs:
-                self.embedding_list_.append(cast(positions, dtype).copy())
+                self.embedding_list_.append(cast(positions, dtype))
             return watch is not None and step % every == 0 and watch(step, cost, positions)
 
         options.callback, options.callback_every = record, 1

@@ -12,9 +12,9 @@ from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, flag, number
 from ._data.arrays import Array, Data, Rows, as_rows, cast, densify, is_sparse
 from ._data.frames import column_names, is_labelled
-from ._data.labels import Alignment
+from ._data.labels import Alignment, saved_names
 from ._estimators.diagnostics import Diagnostics
-from ._estimators.stress import JointEstimator, Level, StartAndPairWeights, Ties, saved_names
+from ._estimators.stress import JointEstimator, Level, StartAndPairWeights, Ties
 
 
 class Unfolding(StartAndPairWeights, JointEstimator):

@@ -111,6 +111,19 @@ def renumbering_rows(number: Callable[[int], SupportsIndex]) -> Iterator[None]:
         RENUMBERINGS.reset(before)
 
 
+@contextmanager
+def naming_input(name: Part) -> Iterator[None]:
+    """Make an error say which of several inputs it is about."""
+    try:
+        yield
+    except InputError as error:
+        error.reword("In ", name, ": ", *error.parts)
+        raise
+    except (TypeError, ValueError) as error:
+        error.args = (f"In {name}: {error}",)
+        raise
+
+
 # The options whose names in C++ are not Python's.
 PYTHON_OPTIONS = {
     "exact": Option("method", "exact"),

@@ -45,12 +45,17 @@ def number(name: Name, value: object, least: float = -math.inf, most: float = ma
     return found
 
 
-def number_or_infinity(name: Name, value: object, least: float) -> float:
-    return value if isinstance(value, float) and value == math.inf else number(name, value, least)
+def number_or_infinity(name: Name, value: object, least: float = -math.inf) -> float:
+    endless = isinstance(value, Real) and value == math.inf
+    return math.inf if endless else number(name, value, least)
+
+
+def is_flag(value: object) -> bool:
+    return isinstance(value, bool | np.bool_)
 
 
 def flag(name: Name, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not is_flag(value):
         raise refusal(name, "True or False", value)
     return bool(value)
 

@@ -1,34 +1,26 @@
-"""Threads, progress bars and warnings for one call into the core."""
+"""The context of one call into the core: its threads and its progress bar."""
 
 import multiprocessing
 import os
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from inspect import currentframe
 from itertools import pairwise
 from numbers import Real
-from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import joblib
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core
-from .errors import RENUMBERINGS, InputError, InputWarning, Message, Option, Part
+from .errors import InputError, Option
 from .parameters import LARGEST_COUNT, refusal, whole_number
 
 # More threads than this only add cost, and enough of them would abort the process.
 MOST_THREADS = 256
-
-
-class NotConvergedWarning(Message, ConvergenceWarning):  # type: ignore[misc]
-    """The iterations ran out."""
 
 
 @cache
@@ -102,28 +94,3 @@ def running(n_jobs: int | None, verbose: int = 0, title: str = "") -> Iterator[_
 def one_thread() -> _core.Context:
     """For a small job, or for a Dask task, since Dask runs those side by side."""
     return _core.Context(1, None)
-
-
-def warn(*parts: Part, category: Callable[..., Warning] = InputWarning) -> None:
-    """Warn at the first caller outside this package."""
-    package = str(Path(__file__).parents[1])
-    frame: FrameType | None = currentframe()
-    level = 1
-    while frame and (
-        frame.f_code.co_filename.startswith(package) or "_set_output" in frame.f_code.co_filename
-    ):
-        frame, level = frame.f_back, level + 1
-    warning = category(*parts)
-    if isinstance(warning, Message):
-        for number in RENUMBERINGS.get():
-            warning.renumber_rows(number)
-    warnings.warn(warning, stacklevel=level)
-
-
-def warn_unless_converged(convergence: _core.Convergence) -> None:
-    if not convergence.converged:
-        warn(
-            f"The eigensolver did not converge in {convergence.iterations} iterations, so the axes "
-            "are approximate. Allow more iterations, or ask for more components.",
-            category=NotConvergedWarning,
-        )

@@ -12,13 +12,12 @@ import numpy as np
 from .. import _core
 from .._base.errors import InputError
 from .._base.parameters import refusal
-from .._base.running import warn
+from .._base.warning import warn
 from .arrays import Array, Data, is_sparse
 from .columns import Column, columns_of, from_series
 from .formulas import Term, column_named, terms_in
-from .frames import column_names, is_frame
+from .frames import column_names, is_frame, is_series
 from .labels import Alignment, listed
-from .named import is_series
 
 #: A formula such as "a * b + c", or a list of names, formulas and tuples of names.
 Terms: TypeAlias = str | Sequence[Any] | None

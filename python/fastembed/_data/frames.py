@@ -1,4 +1,4 @@
-"""All that knows pandas or polars. Neither is needed until the caller passes one of its objects."""
+"""Reading frames and series. Neither pandas nor polars is needed until the caller passes one."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -119,3 +119,8 @@ def _has_series(X: Any) -> bool:
 def _holds_text(values: NDArray[Any]) -> bool:
     kind = values.dtype.kind
     return kind in "mM" or (kind in "OU" and any(isinstance(value, str) for value in values.flat))
+
+
+def is_series(values: Any) -> bool:
+    """Whether this is one column of pandas or of polars."""
+    return (is_labelled(values) or hasattr(values, "is_null")) and len(values.shape) == 1

@@ -79,6 +79,14 @@ def listed(names: Sequence[object], most: int = 6) -> str:
     return ", ".join(map(repr, names[:most])) + more
 
 
+def saved_names(names: list[Any] | None) -> Array | None:
+    """Whole numbers as they are, and any other names as text, so that they can be saved."""
+    if names is None:
+        return None
+    whole = int | np.integer
+    return np.array([int(n) if isinstance(n, whole) else str(n) for n in names], object)
+
+
 def _plain(names: Any) -> Array:
     """Numbers and text as they are, and other names, such as dates and tuples, as text."""
     values = np.array(names.to_flat_index().infer_objects())

@@ -6,11 +6,6 @@ from .arrays import Array, Data, Rows, is_sparse
 from .frames import column_names, is_frame, is_labelled
 
 
-def is_series(values: Data) -> bool:
-    """Whether this is one column of pandas or of polars."""
-    return (is_labelled(values) or hasattr(values, "is_null")) and len(values.shape) == 1
-
-
 def shaped_like(values: Rows, X: Data) -> Data:
     """New cells for X, under the names of its rows and columns if it is a frame."""
     if is_labelled(X):

@@ -9,8 +9,9 @@ from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, Part, Row
 from .._base.fields import NUMBER, Field
 from .._base.parameters import number
-from .._base.running import warn_unless_converged
-from .._data.arrays import Array, cast, fitted_as
+from .._base.warning import warn_unless_converged
+from .._data.arrays import Array, cast
+from .._data.finite import fitted_as
 from .diagnostics import Diagnostics
 from .neighbor_graph import NeighborGraphEstimator
 

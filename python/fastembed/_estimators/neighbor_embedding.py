@@ -20,7 +20,7 @@ from .._base.parameters import (
     number,
     optional_whole_number,
 )
-from .._base.running import warn
+from .._base.warning import warn
 from .._data.arrays import Array, Data, Rows, cast, row_weights
 from .._data.condensed import count_points
 from .diagnostics import Diagnostics

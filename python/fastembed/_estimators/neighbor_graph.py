@@ -8,7 +8,8 @@ import numpy as np
 
 from .. import _core
 from .._base.parameters import seed_of
-from .._data.arrays import Array, Data, Rows, csr_to_core, placed_as
+from .._data.arrays import Array, Data, Rows, csr_to_core
+from .._data.finite import placed_as
 from .._sources.shard_search import Space
 from .._sources.sharded import ShardedRows, is_one_shard
 from .estimator import dask_blocks

@@ -12,11 +12,12 @@ from .._base.errors import renumbering_rows
 from .._base.fields import Field, Sizes, check_field
 from .._base.fittable import is_fitted
 from .._base.parameters import seed_of
-from .._base.running import warn
 from .._base.transient import transient
-from .._data.arrays import Array, Data, Rows, is_sparse, placed_as, row_weights
+from .._base.warning import warn
+from .._data.arrays import Array, Data, Rows, is_sparse, row_weights
 from .._data.borrowed import Borrowed
 from .._data.condensed import count_points
+from .._data.finite import placed_as
 from .._data.labels import Alignment
 from .._sources.block_metrics import fit_metric_to_blocks
 from .._sources.metrics import (

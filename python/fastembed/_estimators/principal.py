@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._base.errors import InputError, Option
 from .._base.fields import NUMBER, Field
-from .._base.running import warn_unless_converged
+from .._base.warning import warn_unless_converged
 from .._data.arrays import Array, Data, Rows, as_rows, cast, to_core
 from .._data.blocks import mapped_blocks
 from .diagnostics import Diagnostics, describe_shares

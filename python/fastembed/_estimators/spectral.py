@@ -4,8 +4,9 @@ from typing import Any
 
 from .. import _core
 from .._base.fields import NUMBER, Field, Record, Sizes
-from .._base.running import warn_unless_converged
-from .._data.arrays import Array, Rows, cast, fitted_as
+from .._base.warning import warn_unless_converged
+from .._data.arrays import Array, Rows, cast
+from .._data.finite import fitted_as
 from .landmarks import LandmarkEstimator
 
 #: The fields of a `_core.SpectralModel`.

@@ -10,7 +10,7 @@ from .. import _core
 from .._base.errors import InputError, Option, Part
 from .._base.fields import NUMBER, Field
 from .._base.parameters import Count, choice, is_auto, number, seed_of, whole_number
-from .._base.running import NotConvergedWarning, warn
+from .._base.warning import NotConvergedWarning, warn
 from .._data.arrays import Array, Data, as_rows, to_core
 from .._sources.known_pairs import criterion_of
 from .diagnostics import Diagnostics
@@ -183,11 +183,3 @@ class JointEstimator(StressEstimator):
             f"{type(self).__name__} cannot place new data. Fit it together with the old, or read "
             "the fitted map from embedding_."
         )
-
-
-def saved_names(names: list[Any] | None) -> Array | None:
-    """Whole numbers as they are, and any other names as text, so that they can be saved."""
-    if names is None:
-        return None
-    whole = int | np.integer
-    return np.array([int(n) if isinstance(n, whole) else str(n) for n in names], object)

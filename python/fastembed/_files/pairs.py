@@ -5,7 +5,7 @@ import pandas as pd
 import scipy.sparse
 
 from .. import _core
-from .._base.running import warn
+from .._base.warning import warn
 from .cells import Notation, is_gap, is_number, normalized, two_spellings
 from .contents import Hints, Matrix, Sheet
 from .delimited import delimiter_of

@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option, Part, Row
-from .._base.running import running, warn
+from .._base.running import running
+from .._base.warning import warn
 from .._data.arrays import Array, Data, Rows, cast, densify, float_type
 from .foreign import computation
 from .source import Source

@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse
 
 from .. import _core
-from .._base.errors import Column, InputError, Option, Row
+from .._base.errors import Column, InputError, Option, Row, naming_input
 from .._base.parameters import choice, refusal
 from .._data.arrays import Array, Data, Rows, as_rows, csr_to_core, densify, is_sparse
 from .._data.condensed import condensed_at
@@ -60,13 +60,10 @@ def dense_pairs(
         # The diagonal plays no part, and 1 / D is infinite there.
         weights = weights.copy()
         np.fill_diagonal(weights, 0)
-    try:
+    with naming_input(Option("weights")):
         checked = _core.precomputed(
             weights, distances=False, symmetric=True, missing_allowed=True, context=context
         )
-    except InputError as error:
-        error.reword("In ", Option("weights"), ": ", *error.parts)
-        raise
     return _core.KnownPairs(D, checked, keep, context)
 
 

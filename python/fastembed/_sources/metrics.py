@@ -11,8 +11,8 @@ import numpy as np
 from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option
 from .._base.fittable import is_fitted
-from .._base.parameters import keywords, number_or_infinity, refusal
-from .._base.running import warn
+from .._base.parameters import is_flag, keywords, number_or_infinity, refusal
+from .._base.warning import warn
 from .._data.arrays import Array, Data, as_rows, densify
 from .features import Abundances, Features, Foreign, Whitened
 from .foreign import foreign_metrics, is_foreign_metric
@@ -53,7 +53,7 @@ def fit_metric(
     metric: MetricLike, params: dict[str, Any] | None, X: Data
 ) -> tuple[MetricLike, dict[str, Any]]:
     """The metric and its parameters, with whatever they take from the data fixed."""
-    if isinstance(metric, bool | np.bool_):
+    if is_flag(metric):
         raise InputError(
             Option("metric"),
             f" names the distance, so it cannot be {metric}. To choose between metric and "

@@ -4,7 +4,8 @@ import numpy as np
 
 from .. import _core
 from .._base.errors import InputError, Option
-from .._base.running import running, warn
+from .._base.running import running
+from .._base.warning import warn
 from .._data.arrays import Array, Rows
 from .._data.condensed import columns_at
 

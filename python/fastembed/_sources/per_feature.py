@@ -12,9 +12,11 @@ from .._base.errors import InputError, Option
 from .._base.fields import Field, Sizes
 from .._base.fittable import Fittable
 from .._base.parameters import choice, number
-from .._base.running import running, warn
-from .._data.arrays import Array, Data, float_type, name_pair, refuse_infinite
+from .._base.running import running
+from .._base.warning import warn
+from .._data.arrays import Array, Data, float_type
 from .._data.columns import Column, columns_of
+from .._data.finite import name_pair, refuse_infinite
 from .._data.frames import column_names
 from .column_plans import Plan, encode_column, ordinal_plan, table_plan
 from .features import Features, Table

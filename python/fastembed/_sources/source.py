@@ -4,8 +4,10 @@ from typing import Any
 
 from .. import _core
 from .._base.errors import Option
-from .._base.running import running, warn
-from .._data.arrays import Array, Data, Rows, as_rows, refuse_infinite, to_core
+from .._base.running import running
+from .._base.warning import warn
+from .._data.arrays import Array, Data, Rows, as_rows, to_core
+from .._data.finite import refuse_infinite
 from .._data.frames import column_names, reordered
 from .mistaken import is_distance_matrix
 

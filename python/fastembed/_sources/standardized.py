@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._base.errors import InputError, Option
 from .._base.parameters import number
-from .._base.running import warn
+from .._base.warning import warn
 from .._data.arrays import Array, Data, Rows, densify, is_sparse, to_core
 from .features import Recoded, warn_of_empty_rows
 

@@ -1,13 +1,12 @@
 """Several subjects' dissimilarities between the same points."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
 
 from .. import _core
-from .._base.errors import InputError, Option
+from .._base.errors import InputError, Option, naming_input
 from .._base.parameters import refusal
 from .._data.arrays import Data, float_type, is_sparse
 from .._data.condensed import count_points
@@ -36,7 +35,7 @@ class Subjects:
         self._aligned, self._sources, self._rows = aligned, [], []
         for s, matrix in enumerate(matrices):
             matrix = aligned.pairs(matrix, self._title(s))
-            with self._naming(s):
+            with naming_input(self._title(s)):
                 self._sources.append(Distances(missing_allowed=True).matching(matrix))
                 self._rows.append(self._sources[s].read(matrix))
                 self._sources[s].warn_if_mistaken(self._rows[s])
@@ -56,7 +55,7 @@ class Subjects:
             own = self._aligned.pairs(own, "weights")
             if isinstance(own, Real):
                 own = np.full(self.points * (self.points - 1) // 2, own)
-            with self._naming(s):
+            with naming_input(self._title(s)):
                 own = read_weights(own, self.points)
                 found.append(known_pairs(self._sources[s], self._rows[s], own, context))
         return found
@@ -84,17 +83,6 @@ class Subjects:
 
     def _title(self, s: int) -> str:
         return f"subject {s if self.names is None else repr(self.names[s])}"
-
-    @contextmanager
-    def _naming(self, s: int) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            error.reword(f"In {self._title(s)}: ", *error.parts)
-            raise
-        except (TypeError, ValueError) as error:
-            error.args = (f"In {self._title(s)}: {error}",)
-            raise
 
 
 def _split(X: Data, what: str) -> tuple[list[object] | None, list[Data]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 import pyarrow as pa
 
-from .._base.running import warn
+from .._base.warning import warn
 from .._data.labels import listed
 from .._files import parquet
 from .._files.arrays import read_npy

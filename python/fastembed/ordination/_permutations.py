@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._base.errors import COUNTED_FROM_ZERO, InputError, Option, Row
 from .._base.parameters import RandomState, refusal, seed_of, whole_number
-from .._base.running import warn
+from .._base.warning import warn
 from .._data.arrays import Data
 from .._data.columns import Column
 from .._data.designs import single_column

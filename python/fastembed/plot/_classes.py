@@ -9,8 +9,7 @@ import numpy as np
 
 from .._data.arrays import Array, Data
 from .._data.columns import Column, from_series, from_values
-from .._data.frames import is_frame, series_of
-from .._data.named import is_series
+from .._data.frames import is_frame, is_series, series_of
 from ._text import printable
 
 MISSING = "(missing)"

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._data.arrays import Data
-from .._data.frames import cells_of
-from .._data.named import is_series
+from .._data.frames import cells_of, is_series
 from ._classes import one_per_point, read_column, split_table, title_of
 from ._colors import Colors, coloring_of
 from ._maps import AxisChoice, read_map
