@@ -13,7 +13,6 @@ from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, flag, optional_whole_number, whole_number
 from ._data.arrays import Array, Data, as_rows, to_core
 from ._data.blocks import MOST_BLOCK_CELLS, RowBlocks, numbered_from
-from ._data.containers import contents
 from ._estimators.estimator import dask_blocks, is_dask
 from ._estimators.principal import PrincipalEstimator, require_count
 
@@ -97,7 +96,7 @@ class IncrementalPCA(PrincipalEstimator):
         """Add the rows of X as one batch. They are checked whatever `check_input` says."""
         adding = getattr(self, "components_", None) is not None
         with self._fitting(keep=True) as context:
-            if is_dask(X := contents(X)):
+            if is_dask(X := self._contents(X, reset=not adding)):
                 blocks = dask_blocks(X, counted=True)
                 X = blocks.take(np.arange(blocks.shape[0]))
             rows = self._read(X, reset=not adding)

@@ -14,7 +14,6 @@ from ._base.parameters import Count, RandomState, choice, flag, number, refusal,
 from ._base.running import one_thread
 from ._data.arrays import Array, Data, cast, float_type, row_weights, to_core
 from ._data.blocks import LocalBlocks, RowBlocks, has_weight, mapped_blocks
-from ._data.containers import contents
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.estimator import Estimator, WeightedRows, dask_blocks, is_dask
 from ._estimators.moments import MOMENTS, Batches, ClippedBlocks, State, moments_of, pca_by_products
@@ -148,7 +147,7 @@ class PCA(WeightedRows, PrincipalEstimator):
             if sample_weight is not None:
                 sample_weight = self._align_to(X).rows(sample_weight, "sample_weight")
             blocks: RowBlocks
-            if is_dask(X := contents(X)):
+            if is_dask(X := self._contents(X, reset=not adding)):
                 blocks = dask_blocks(X, counted=True)
                 self._check_width(blocks.table, reset=not adding)
                 require_streamable(blocks)

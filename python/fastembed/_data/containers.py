@@ -42,6 +42,19 @@ def row_index(X: Any) -> Any:
     return X.index if is_labelled(X) else None
 
 
+def column_index(X: Any) -> Any:
+    """The pandas index that names the columns of X, or None."""
+    if is_annotated(X):
+        return X.var_names
+    return X.columns if is_labelled(X) else None
+
+
+def variable_names(X: Any) -> list[str] | None:
+    """The names of an AnnData's columns, unless they are its default "0", "1" and so on."""
+    names = list(map(str, X.var_names)) if is_annotated(X) else []
+    return None if names == list(map(str, range(len(names)))) else names
+
+
 def named_like(result: Any, X: Any) -> Any:
     """Gives a frame of results the names of an AnnData's rows, which scikit-learn does not see."""
     if is_annotated(X) and is_labelled(result):

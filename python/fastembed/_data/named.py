@@ -3,6 +3,7 @@
 from typing import Any
 
 from .arrays import Array, Data, Rows, is_sparse
+from .containers import column_index
 from .frames import column_names, is_frame, is_labelled
 
 
@@ -22,8 +23,7 @@ def shaped_like(values: Rows, X: Data) -> Data:
 
 def row_for_each_column(values: Array, X: Data, headings: list[Any]) -> Data:
     """Values with a row for each column of X, as a frame if pandas names those columns."""
-    names = X.columns if is_labelled(X) else getattr(X, "var_names", None)
-    if names is None:
+    if (names := column_index(X)) is None:
         return values
     import pandas
 

@@ -17,13 +17,14 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core
+from .._base.errors import InputError
 from .._base.fields import Field
 from .._base.fittable import ClassNamePrefixFeaturesOutMixin, Fittable, TransformerMixin
 from .._base.parameters import RandomState, seed_of
 from .._base.running import running
 from .._base.transient import share_transients
 from .._data.arrays import Array, Data, Rows, as_rows
-from .._data.containers import contents, named_like
+from .._data.containers import contents, named_like, variable_names
 from .._data.frames import is_frame
 from .._data.labels import Alignment
 from .diagnostics import Diagnostics
@@ -45,9 +46,12 @@ class InMemory(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
     verbose: int
     #: Seconds spent in each stage of the last fit.
     timings_: dict[str, float]
+    #: The names of the fitted columns, if they were those of an AnnData.
+    var_names_in_: list[str]
     _n_features_out: int
     _fields = Fittable._fields | {
         "n_axes": Field("_n_features_out", int),
+        "var_names": Field("var_names_in_", list, optional=True),
         "timings": Field("timings_", dict, optional=True),
         "output": Field("_sklearn_output_config", dict, optional=True),
     }
@@ -116,11 +120,23 @@ class InMemory(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
         with self._applying() as context:
             return method(self, X, context)
 
+    def _contents(self, X: Data, reset: bool) -> Data:
+        """The table in X. scikit-learn does not see an AnnData's names, so they are kept here."""
+        names, fitted = variable_names(X), vars(self).get("var_names_in_")
+        if names and reset:
+            self.var_names_in_ = names
+        elif names and fitted and names != fitted:
+            raise InputError(
+                "The var_names of X differ from those of the fit, or are in another order. Pass "
+                "X[:, model.var_names_in_], or X.X to match the columns by position."
+            )
+        return contents(X)
+
     def _read(
         self, X: Data, reset: bool, read: Callable[..., Rows] = as_rows, least_rows: int = 1
     ) -> Rows:
         """The rows of X, with the number and names of its columns recorded or checked."""
-        X = contents(X)
+        X = self._contents(X, reset)
         if is_frame(X):
             # Wrong names explain more than the cells that follow from them.
             self._check_columns(X, reset)
@@ -165,14 +181,14 @@ class DaskBranch(_AheadOfInMemory):
 
         After a fit on a precomputed matrix, X holds the values from new rows to the fitted ones.
         """
-        if is_dask(table := contents(X)):
+        if is_dask(table := self._contents(X, reset=False)):
             return self._apply(type(self)._transform, table, takes="features", gives="axes")
         placed: Array = named_like(super().transform(table), X)
         return placed
 
     def _run_fit(self: Self, X: Data, **inputs: Data) -> Self:
         with self._fitting() as context:
-            aligned, table = self._align_to(X), contents(X)
+            aligned, table = self._align_to(X), self._contents(X, reset=True)
             for name in BY_ROW & inputs.keys():
                 inputs[name] = aligned.rows(inputs[name], name)
             if is_dask(table):
@@ -202,7 +218,8 @@ class DaskBranch(_AheadOfInMemory):
 
         For a Dask array the result is lazy, and a later fit does not change it.
         """
-        if not is_dask(X := contents(X)):
+        X = self._contents(X, reset=False) if takes == "features" else contents(X)
+        if not is_dask(X):
             return self._apply_here(method, X)
         check_is_fitted(self)
         widths = {"features": self.n_features_in_, "axes": self._n_features_out}

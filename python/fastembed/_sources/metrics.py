@@ -64,7 +64,9 @@ def fit_metric(
     if not (isinstance(metric, str | PerFeature) or callable(metric)):
         raise refusal("metric", "a name, a function, Gower or FeatureDissimilarity", metric)
     params = keywords("metric_params", params)
-    fitted = isinstance(metric, PerFeature) and is_fitted(metric)
+    fitted = metric if isinstance(metric, PerFeature) and is_fitted(metric) else None
+    if fitted:
+        fitted.warn_if_unnamed(X)
     if fitted or is_precomputed(metric):
         if params:  # scikit-learn accepts them beside "precomputed", so this is no error.
             what = f"a fitted {type(metric).__name__}" if fitted else f"metric={metric!r}"

@@ -17,7 +17,7 @@ from .._base.warning import warn
 from .._data.arrays import Array, Data, float_type
 from .._data.columns import Column, columns_of
 from .._data.finite import name_pair, refuse_infinite
-from .._data.frames import column_names
+from .._data.frames import column_names, is_frame
 from .column_plans import Plan, encode_column, ordinal_plan, table_plan
 from .features import Features, Table
 
@@ -79,6 +79,7 @@ class PerFeature(Fittable):
     def pairwise(self, X: Data, Y: Data = None) -> Array:
         """The dissimilarities from the rows of X to those of Y, or among themselves."""
         check_is_fitted(self)
+        self.warn_if_unnamed(X)
         return self._pairwise(X, Y, self.n_jobs)
 
     def discrete_columns(self) -> list[bool]:
@@ -93,8 +94,15 @@ class PerFeature(Fittable):
         source.column_levels = {j: plan["levels"] for j, plan in plans if "levels" in plan}
         return source
 
+    def warn_if_unnamed(self, X: Data) -> None:
+        """If only the fit had column names. Encoding does not warn, or every block would."""
+        if not is_frame(X):
+            self._check_columns(np.empty((0, self.n_features_in_)), reset=False)
+
     def _pairwise(self, X: Data, Y: Data, n_jobs: int | None) -> Array:
         tables = self._encode(X) if Y is None else self._encode(X, Y)
+        if Y is not None:
+            self.warn_if_unnamed(Y)
         with running(n_jobs) as context:
             distances = self.as_source().values(*tables, context=context)
         if np.isnan(distances.max()):
@@ -143,7 +151,8 @@ class PerFeature(Fittable):
         encoded = []
         for table in tables:
             columns = columns_of(table)
-            self._check_columns(table, reset=False)
+            if is_frame(table) or len(columns) != self.n_features_in_:
+                self._check_columns(table, reset=False)
             encoded.append(np.column_stack(list(map(encode_column, columns, self._plans, known))))
         return encoded
 

@@ -7,6 +7,7 @@ from .._base.errors import Option
 from .._base.running import running
 from .._base.warning import warn
 from .._data.arrays import Array, Data, Rows, as_rows, to_core
+from .._data.containers import variable_names
 from .._data.finite import refuse_infinite
 from .._data.frames import column_names, reordered
 from .mistaken import is_distance_matrix
@@ -104,8 +105,11 @@ class Source:
 
     def matrix(self, X: Data, Y: Data, n_jobs: int | None) -> Array:
         """The distances from the caller's X to the caller's Y, or without one among the rows."""
-        if reordered(column_names(X), column_names(Y)):
-            raise ValueError("Y lists its columns in another order than X. Use Y[X.columns].")
+        if reordered(*(variable_names(table) or column_names(table) for table in (X, Y))):
+            raise ValueError(
+                "Y lists its columns in another order than X. Use Y[X.columns], or for an AnnData "
+                "Y[:, X.var_names]."
+            )
         rows = self.read(X)
         others = None if Y is None else self._read_reference(Y, rows)
         with running(n_jobs) as context:

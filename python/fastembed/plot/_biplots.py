@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from .._base.parameters import Count, flag, refusal
 from .._data.arrays import Array, Data, as_rows
-from .._data.containers import is_annotated
+from .._data.containers import column_index
 from .._data.frames import column_names
 from .._rda import RDA
 from ._axes import require_flat
@@ -192,4 +192,4 @@ def slopes(X: Data, scores: Array) -> Array:
 
 
 def names_of_columns(X: Data) -> list[Any]:
-    return list(X.var_names) if is_annotated(X) else column_names(X)
+    return column_names(X) if (names := column_index(X)) is None else list(names)

@@ -122,3 +122,55 @@ def test_a_tensor_keeps_its_precision(form, dtype):
     scores = KernelPCA(kernel="precomputed").fit_transform(form(X @ X.T))
     assert (scores.shape, scores.dtype) == ((50, 7), dtype)
     assert fe.factor_gram(form(X @ X.T)).shape == (50, 7)
+
+
+def with_genes(X):
+    return anndata.AnnData(X, var=pd.DataFrame(index=[f"gene {j}" for j in range(X.shape[1])]))
+
+
+@pytest.mark.parametrize(
+    ("make", "fit", "call"),
+    [
+        (PCA, "fit", "transform"),
+        (PCA, "fit", "score_samples"),
+        (PCA, "partial_fit", "partial_fit"),
+        (fe.IncrementalPCA, "partial_fit", "partial_fit"),
+        (ClassicalMDS, "fit", "transform"),
+        (fe.KNeighborsTransformer, "fit", "kneighbors"),
+    ],
+)
+def test_other_genes_than_the_fitted_ones_are_refused(make, fit, call, tmp_path):
+    cells, model = with_genes(CLUSTERS), make()
+    fe.save(getattr(model, fit)(cells), tmp_path / "model.npz")
+    renamed = cells.copy()
+    renamed.var_names = [f"other {name}" for name in cells.var_names]
+    for fitted in (model, fe.load(tmp_path / "model.npz")):
+        for wrong in (cells[:, ::-1], renamed):
+            with pytest.raises(ValueError, match="var_names of X differ"):
+                getattr(fitted, call)(wrong)
+        getattr(fitted, call)(cells)
+
+
+def test_genes_are_matched_as_the_error_advises():
+    cells = with_genes(CLUSTERS)
+    model, turned = PCA(2).fit(cells), cells[:, ::-1].copy()
+    with pytest.raises(ValueError, match="var_names of X differ"):
+        model.transform(with_genes(dask.array.from_array(CLUSTERS))[:, ::-1])
+    with pytest.raises(ValueError, match="another order"):
+        fe.pairwise_distances(cells, turned)
+    for same in (turned[:, model.var_names_in_], cells.X, annotated(CLUSTERS)):
+        assert_close(model.transform(same), PCA(2).fit_transform(CLUSTERS), 1e-10)
+    model.fit(CLUSTERS[:, ::-1]).transform(turned)  # The next fit forgets the names.
+
+
+def test_gower_does_not_warn_of_names_in_every_block(recwarn):
+    frame = pd.DataFrame(CLUSTERS).add_prefix("column ")
+    model = ClassicalMDS(metric="gower").fit(frame)
+    placed = model.transform(dask.array.from_array(CLUSTERS, chunks=(40, -1))).compute()
+    assert not recwarn.list
+    assert_close(placed, model.embedding_, 1e-8)
+    gower = fe.Gower().fit(frame)
+    for call in (gower.pairwise, ClassicalMDS(metric=gower).fit):
+        with pytest.warns(UserWarning, match="Gower was fitted with feature names") as caught:
+            call(CLUSTERS)
+        assert len(caught) == 1
