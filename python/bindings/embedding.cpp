@@ -78,6 +78,20 @@ void register_embedding(py::module_& m) {
         return affinities(points, Normalized::kByRow, settled(options, points), context);
       },
       "points"_a, "options"_a, "context"_a);
+  m.def(
+      "calibrate_perplexity",
+      [](const PairwiseRef& distances, double perplexity, const Context& context) {
+        const Pairwise<double>& values = distances.as<double>();
+        require(perplexity >= 1 && perplexity <= double(values.cols),
+                "perplexity must be between 1 and ", values.cols,
+                ", the number of distances in a row, but is ", perplexity, ".");
+        return released([&] {
+          Matrix<double> p = to_matrix(values, false, context).cwiseMax(0);
+          Vector<double> sigmas = calibrate_perplexity<double>(p, {perplexity}, context);
+          return std::pair(std::move(p), std::move(sigmas));
+        });
+      },
+      "distances"_a, "perplexity"_a, "context"_a);
 }
 
 }  // namespace fastembed::bindings

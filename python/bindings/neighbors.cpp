@@ -1,7 +1,6 @@
-// Neighbour search and perplexity calibration.
+// Neighbour search.
 #include <fastembed/graph/copies.hpp>
 #include <fastembed/neighbors/search.hpp>
-#include <fastembed/sne/perplexity.hpp>
 #include <fastembed/starts/start.hpp>
 
 #include "convert.hpp"
@@ -70,21 +69,6 @@ void register_neighbors(py::module_& m) {
             });
           },
           "queries"_a, "k"_a, "context"_a, "visitors"_a = false);
-
-  m.def(
-      "calibrate_perplexity",
-      [](const PairwiseRef& distances, double perplexity, const Context& context) {
-        const Pairwise<double>& values = distances.as<double>();
-        require(perplexity >= 1 && perplexity <= double(values.cols),
-                "perplexity must be between 1 and ", values.cols,
-                ", the number of distances in a row, but is ", perplexity, ".");
-        return released([&] {
-          Matrix<double> p = to_matrix(values, false, context).cwiseMax(0);
-          Vector<double> sigmas = calibrate_perplexity<double>(p, {perplexity}, context);
-          return std::pair(std::move(p), std::move(sigmas));
-        });
-      },
-      "distances"_a, "perplexity"_a, "context"_a);
 }
 
 }  // namespace fastembed::bindings

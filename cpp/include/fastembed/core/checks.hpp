@@ -31,6 +31,12 @@ inline void require_finite_cell(double value, const char* name, Index row, Index
           ". Remove or impute that value.");
 }
 
+inline void refuse_negative_distance(double value, Index row, Index column) {
+  require(false, "Negative values in data: the distance at row ", Row{row}, ", column ",
+          Column{column}, " is ", value,
+          ". Distances cannot be negative; convert correlations or similarities first.");
+}
+
 /// The largest magnitude among contiguous values, or NaN if any is not finite.
 template <class T>
 T largest_magnitude(const T* values, Index count) {

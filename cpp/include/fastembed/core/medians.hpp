@@ -38,8 +38,8 @@ T decile(std::vector<T>& values, int tenths) {
 
 /// The median of value(i) over a sample of the rows.
 template <class T, class Value>
-T sample_median(Index rows, const Value& value) {
-  std::vector<T> sample(std::min(rows, kMedianRows));
+T sample_median(Index rows, const Value& value, Index most = kMedianRows) {
+  std::vector<T> sample(std::min(rows, most));
   for (Index s = 0; s < Index(sample.size()); ++s)
     sample[s] = value(s * rows / Index(sample.size()));
   return median(sample);

@@ -7,11 +7,13 @@
 
 namespace fastembed::detail {
 
-/// The positions of a few keys, from the least. Equal ones keep their order.
-inline std::vector<Index> ascending_order(const Vector<double>& keys) {
-  std::vector<Index> order(keys.size());
+/// The positions of some keys, from the least. Equal ones keep their order.
+template <class Position = Index, class Keys>
+std::vector<Position> ascending_order(const Keys& keys) {
+  std::vector<Position> order(keys.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return keys[a] < keys[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Position a, Position b) { return keys[a] < keys[b]; });
   return order;
 }
 

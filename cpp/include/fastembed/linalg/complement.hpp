@@ -18,6 +18,15 @@ Vector<double> gram_schmidt_pass(X&& x, Index count, const Unit& unit) {
   return parts;
 }
 
+/// Removes the part of x along the constant vector, and returns its mean. The first value is taken
+/// off first, so that equal values become exactly 0.
+template <class X>
+double subtract_mean(X&& x) {
+  const double first = x[0], mean = (x.array() -= first).mean();
+  x.array() -= mean;
+  return first + mean;
+}
+
 /// Removes the block's part along the columns of `known`, and returns its coefficients.
 template <class T>
 Matrix<double> subtract_along(Matrix<T>& block, Strided<T> known, const Context& context) {

@@ -45,9 +45,7 @@ Neighbors<T> nearest_entries(const SparseView<T>& graph, Index k, bool own_rows,
   for (Index i = 0; i < graph.rows; ++i) {
     Index width = 0;
     for (Index e = graph.offsets[i]; e < graph.offsets[i + 1]; ++e) {
-      require(graph.values[e] >= 0, "Negative values in data: the distance at row ", Row{i},
-              ", column ", Column{graph.columns[e]}, " is ", graph.values[e],
-              ". Distances cannot be negative.");
+      if (graph.values[e] < 0) refuse_negative_distance(graph.values[e], i, graph.columns[e]);
       width += !own_rows || graph.columns[e] != i;
     }
     require(width > 0, "Row ", Row{i},

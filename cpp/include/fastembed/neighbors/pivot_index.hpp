@@ -7,6 +7,7 @@
 
 #include "../core/groups.hpp"
 #include "../core/medians.hpp"
+#include "../core/ranking.hpp"
 #include "balls.hpp"
 #include "exhaustive.hpp"
 
@@ -57,12 +58,7 @@ struct PivotIndex {
   }
 
   std::vector<PointId> cells_by_distance(Index from) const {
-    std::vector<PointId> order(cells.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](PointId a, PointId b) {
-      return between_cells_(from, a) < between_cells_(from, b);
-    });
-    return order;
+    return ascending_order<PointId>(between_cells_.row(from));
   }
 
   /// How unlikely a cell or leaf is to hold a query's neighbours, as a squared distance.

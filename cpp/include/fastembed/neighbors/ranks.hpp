@@ -4,25 +4,15 @@
 #include <vector>
 
 #include "../pairwise/pairwise.hpp"
+#include "selection.hpp"
 
 namespace fastembed::detail {
 
 template <class T>
 Index count_smaller(const T* values, Index count, T limit) {
-  using P = Pack<T>;
-  constexpr Index kRun = 1 << 20;  // A float counts exactly only up to 2²⁴.
-  Index total = 0;
-  for (Index first = 0; first < count; first += kRun) {
-    const Index last = std::min(count, first + kRun), whole = last - (last - first) % (2 * P::size);
-    P even(0), odd(0);
-    for (Index j = first; j < whole; j += 2 * P::size) {
-      even += (P::load(values + j) < P(limit)) & P(1);
-      odd += (P::load(values + j + P::size) < P(limit)) & P(1);
-    }
-    total += Index((even + odd).sum()) +
-             std::count_if(values + whole, values + last, [=](T x) { return x < limit; });
-  }
-  return total;
+  const Index whole = count - count % Pack<T>::size;
+  return count_below(values, whole, limit) +
+         std::count_if(values + whole, values + count, [=](T x) { return x < limit; });
 }
 
 /// Calls visit(s, row) with the distances from rows[s] to all points, its own being infinite.

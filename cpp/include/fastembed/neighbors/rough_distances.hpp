@@ -2,24 +2,11 @@
 #pragma once
 
 #include "../core/medians.hpp"
+#include "../core/rough_power.hpp"
 #include "../pairwise/points.hpp"
 #include "rounded_distances.hpp"
 
 namespace fastembed::detail {
-
-/// |x|^p within (1 + p) / 2 percent, and at least 2⁻¹⁰⁰, so that none is subnormal. A float's bits
-/// are a piecewise linear logarithm, and a parabola corrects each piece, there and back.
-FASTEMBED_INLINE Floats rough_power(Floats x, float p) {
-  constexpr float kUnit = 0x1p23f, kBendOfLog = 0.3466f;
-  // log₂ m is about m - 1 + kBendOfLog (m - 1) (2 - m).
-  const float bend = p * kBendOfLog * kUnit;
-  const Floats m = mantissa(x), rest = fma(fma(m, Floats(-bend), Floats(3 * bend)), m,
-                                           Floats((1 - p) * 127 * kUnit - 2 * bend));
-  const Floats log = fma(bits_as_number(abs(x)), Floats(p), rest);
-  const Floats linear = number_as_bits(max(log, Floats(27 * kUnit))), u = mantissa(linear);
-  // The parabola nearest to 2^(u - 1) / u.
-  return linear * fma(fma(u, Floats(0.2286f), Floats(-0.6792f)), u, Floats(1.4466f));
-}
 
 /// Minkowski's distances by rough powers.
 class RoughMinkowski final : public Pairwise<float> {
@@ -50,7 +37,9 @@ class RoughMinkowski final : public Pairwise<float> {
     if (p == 3) {
       add_up([](Floats x, Floats sum) { return fma(square(x), abs(x), sum); });
     } else {
-      add_up([=](Floats x, Floats sum) { return sum + rough_power(x, p); });
+      constexpr float kRange = 100;  // So that no power is subnormal.
+      const RoughPower power(1, p, kRange);
+      add_up([=](Floats x, Floats sum) { return sum + power(abs(x)); });
     }
     map_tile(tile, [=](Floats sum) { return exp(log(sum) * Floats(1 / p)); });
   }

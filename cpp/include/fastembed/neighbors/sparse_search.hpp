@@ -4,6 +4,7 @@
 // Their overlaps give the distances, except between rows so near that the sum would cancel.
 #pragma once
 
+#include "../core/ranking.hpp"
 #include "exhaustive.hpp"
 #include "searchable.hpp"
 
@@ -13,18 +14,13 @@ template <class T>
 class SparseSearch final : public Search<T> {
  public:
   SparseSearch(const Points& points, const Context& context)
-      : points_(points),
-        kind_(points.measure().metric->kind),
-        sizes_(points.size()),
-        by_size_(points.size()) {
+      : points_(points), kind_(points.measure().metric->kind), sizes_(points.size()) {
     const SparseView<T>& X = points.rows().entries<T>();
     scale_ = unit_scale<double>(require_finite(X, "X", context), kExponent);
     std::vector<T> values(X.offsets[X.rows]);
     for (Index i = 0; i < X.rows; ++i) sizes_[i] = read_row(X, i, values.data() + X.offsets[i]);
     columns_ = transpose<T>({X.rows, X.cols, X.offsets, X.columns, values.data()}, context);
-    std::iota(by_size_.begin(), by_size_.end(), 0);
-    std::stable_sort(by_size_.begin(), by_size_.end(),
-                     [&](PointId a, PointId b) { return sizes_[a] < sizes_[b]; });
+    by_size_ = ascending_order<PointId>(sizes_);
   }
 
   Neighbors<T> among(Index k, const Context& context) const override {

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "../core/checks.hpp"
+#include "../linalg/complement.hpp"
 
 namespace fastembed {
 
@@ -67,8 +67,7 @@ inline Vector<double> rescaled(const Vector<double>& x) {
 /// Rescaled and about the mean. An offset costs no digits, since one entry is subtracted first.
 inline Vector<double> centered(const Vector<double>& values) {
   Vector<double> x = rescaled(values);
-  x.array() -= double(x[0]);
-  x.array() -= x.mean();
+  subtract_mean(x);
   return rescaled(x);
 }
 

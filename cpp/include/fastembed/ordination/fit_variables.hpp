@@ -24,8 +24,7 @@ class MapAxes {
  public:
   explicit MapAxes(const Matrix<double>& map) : centered_(map) {
     centered_ *= unit_scale<double>(largest_magnitude(map.data(), map.size()));
-    centered_.rowwise() -= centered_.row(0).eval();
-    centered_.rowwise() -= centered_.colwise().mean().eval();
+    for (Index k = 0; k < map.cols(); ++k) subtract_mean(centered_.col(k));
     const double length = centered_.norm();
     require(length > 0, "All the points of the map are the same, so nothing can be fitted to it.");
     centered_ /= length;

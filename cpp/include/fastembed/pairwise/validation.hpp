@@ -121,11 +121,7 @@ template <class T>
 void check_cell(T value, T mirror, Index i, Index j, T slack, Expect expect) {
   if (!(expect.missing_allowed && std::isnan(value)))
     require_finite_cell(value, "The matrix", i, j);
-  if (expect.distances && value < -slack) {
-    require(false, "Negative values in data: the distance at row ", Row{i}, ", column ", Column{j},
-            " is ", value,
-            ". Distances cannot be negative; convert correlations or similarities first.");
-  }
+  if (expect.distances && value < -slack) refuse_negative_distance(value, i, j);
   const T allowed = std::max(slack, std::abs(value) * T(kGivenRounding));
   if (!(std::abs(value - mirror) > allowed) && std::isnan(value) == std::isnan(mirror)) return;
   if (!expect.missing_allowed) require_finite_cell(mirror, "The matrix", j, i);

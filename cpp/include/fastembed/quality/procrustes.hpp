@@ -1,8 +1,9 @@
 // Procrustes analysis: the motion that lays one map over another (Schönemann 1966).
 #pragma once
 
+#include "../linalg/complement.hpp"
 #include "../linalg/rotation.hpp"
-#include "../stress/principal_axes.hpp"
+#include "../stress/objective.hpp"
 
 namespace fastembed {
 
@@ -34,18 +35,13 @@ inline Procrustes procrustes(const View<double>& target, const View<double>& map
     double scale;
   };
   const auto centered = [&](const View<double>& points, const char* name) {
-    Centered c{large_matrix<double>(points.cols(), points.rows()),
-               {},
+    Centered c{large_matrix<double>(points.cols(), points.rows()), Vector<double>(points.cols()),
                unit_scale<double>(require_finite<double>(points, name, context))};
-    // Relative to the first point, so that equal points become exactly 0.
     parallel_for(context, points.rows(), chunk_for(8 * points.cols()), [&](Index begin, Index end) {
-      for (Index k = 0; k < points.cols(); ++k) {
-        for (Index i = begin; i < end; ++i)
-          c.axes(k, i) = c.scale * points(i, k) - c.scale * points(0, k);
-      }
+      c.axes.middleCols(begin, end - begin) =
+          c.scale * points.middleRows(begin, end - begin).transpose();
     });
-    c.mean = stress::center(c.axes);
-    for (Index k = 0; k < points.cols(); ++k) c.mean[k] = points(0, k) + c.mean[k] / c.scale;
+    for (Index k = 0; k < points.cols(); ++k) c.mean[k] = subtract_mean(c.axes.row(k)) / c.scale;
     return c;
   };
   const Centered x = centered(target, "The target"), y = centered(map, "The map");

@@ -1,6 +1,7 @@
 // Groups of points that lie far from the rest, and that a uniform sample could miss.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "separation.hpp"
 
 namespace fastembed::detail {
@@ -20,16 +21,12 @@ struct FarGroup {
 };
 
 /// The distance beyond which a point is far. At most a quarter of the points are.
-inline double far_bound(Vector<double> lengths) {
+inline double far_bound(const Vector<double>& lengths) {
   // Six gaps between the median and the upper quartile are four standard deviations. The least
   // ratio serves where distances tie, and leave no gap.
   constexpr double kGaps = 6, kLeastRatio = 1.25;
-  const auto quantile = [&](Index quarters) {
-    double* const at = lengths.data() + lengths.size() * quarters / 4;
-    std::nth_element(lengths.data(), at, lengths.data() + lengths.size());
-    return *at;
-  };
-  const double middle = quantile(2), upper = quantile(3);
+  std::vector<double> values(lengths.begin(), lengths.end());
+  const double middle = median(values), upper = std::max(middle, quantile(values, 3, 4));
   return std::max(middle + kGaps * (upper - middle), kLeastRatio * middle);
 }
 

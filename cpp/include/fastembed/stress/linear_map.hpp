@@ -25,9 +25,7 @@ class Variables {
       }
       auto variable = basis_.row(j);
       variable *= scales_[j] = unit_scale<double>(largest_magnitude(variable.data(), points));
-      // From the first value, so that a constant becomes exactly 0.
-      const double first = variable[0], mean = (variable.array() -= first).mean();
-      variable.array() -= mean, means_[j] = (first + mean) / scales_[j];
+      means_[j] = subtract_mean(variable) / scales_[j];
       require(variable.norm() > 0, "Column ", Column{j}, " of ", Option{"constraints"},
               " is constant, so it cannot move any point. Leave it out.");
       const double rounding = rounding_of(variable.transpose());

@@ -1,6 +1,7 @@
 // Places new points against a fixed map, each by its own descent on the loss of the fit.
 #pragma once
 
+#include "../core/medians.hpp"
 #include "../pairwise/blocks.hpp"
 #include "descent.hpp"
 #include "disparity_curve.hpp"
@@ -121,10 +122,7 @@ class Placer final : Objective {
   /// The median of a few, which some far anchors do not move.
   double usual_target() const {
     constexpr Index kFew = 9;
-    std::array<double, kFew> few;
-    for (Index s = 0; s < kFew; ++s) few[s] = targets_[s * targets_.size() / kFew];
-    std::nth_element(few.begin(), few.begin() + kFew / 2, few.end());
-    return few[kFew / 2];
+    return sample_median<double>(targets_.size(), [&](Index s) { return targets_[s]; }, kFew);
   }
 
   Strip<double> strip() const { return {0, 0, targets_.size(), targets_.data(), weights_.data()}; }

@@ -1,7 +1,7 @@
 // UMAP's similarity of two map points, K(s) = 1 / (1 + a sᵇ) at the squared distance s.
 #pragma once
 
-#include "../core/simd.hpp"
+#include "../core/rough_power.hpp"
 
 namespace fastembed {
 
@@ -44,46 +44,31 @@ class UmapKernel {
   explicit UmapKernel(UmapCurve curve)
       : a_(float(curve.a)),
         b_(float(curve.b)),
-        offset_(float(kUnit * (std::log2(curve.a) + kBias * (1 - curve.b)))),
-        touching_(float(1e-6 * square(curve.width()))) {}
+        touching_(float(1e-6 * square(curve.width()))),
+        power_(curve.a, curve.b, kRange) {}
 
   /// -d log K / ds
   FASTEMBED_INLINE Floats slope(Floats s) const {
     s += touching_;
-    const Floats odds = power(s);
+    const Floats odds = power_(s);
     return b_ * odds / fma(s, odds, s);
   }
   /// d log(1 - K) / ds, over b. The core caps the force between points that nearly touch.
   FASTEMBED_INLINE Floats repulsion(Floats s, Floats core) const {
     const Floats softened = s + core;
-    return Floats(1) / fma(softened, power(s), softened);
+    return Floats(1) / fma(softened, power_(s), softened);
   }
   Floats log_value(Floats s) const { return -log(Floats(1) + exact_power(s)); }
   Floats log_complement(Floats s) const { return -log(Floats(1) + Floats(1) / exact_power(s)); }
 
-  /// a sᵇ to within 1%. The bits of a float, read as an integer, are its logarithm but for a bow
-  /// over each octave, and a parabola in the mantissa takes that out, there and back.
-  FASTEMBED_INLINE Floats power(Floats s) const {
-    constexpr float kLogBow = 0.3466f * kUnit, kExpBow = 0.235f;
-    const Floats logarithm = fma(bow(s), Floats(kLogBow), bits_as_number(s));
-    const Floats rough =
-        number_as_bits(min(max(fma(logarithm, b_, offset_), Floats(kLowest)), Floats(kHighest)));
-    return fma(bow(rough), Floats(-kExpBow), Floats(1)) * rough;
-  }
-
  private:
-  static constexpr float kUnit = 0x1p23f, kBias = 127;
-  // Products with powers between 2^-60 and 2^60 stay normal numbers.
-  static constexpr float kLowest = (kBias - 60) * kUnit, kHighest = (kBias + 60) * kUnit;
+  /// Products with powers between 2^-60 and 2^60 stay normal numbers.
+  static constexpr float kRange = 60;
 
-  /// (m - 1) (2 - m) of the mantissa m.
-  static FASTEMBED_INLINE Floats bow(Floats x) {
-    const Floats m = mantissa(x);
-    return fma(m, Floats(3) - m, Floats(-2));
-  }
   Floats exact_power(Floats s) const { return a_ * exp(b_ * log(s + touching_)); }
 
-  Floats a_, b_, offset_, touching_;
+  Floats a_, b_, touching_;
+  RoughPower power_;
 };
 
 }  // namespace detail
