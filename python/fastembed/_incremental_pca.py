@@ -13,7 +13,8 @@ from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, flag, optional_whole_number, whole_number
 from ._data.arrays import Array, Data, as_rows, to_core
 from ._data.blocks import MOST_BLOCK_CELLS, RowBlocks, numbered_from
-from ._estimators.estimator import dask_blocks, is_dask
+from ._data.containers import is_dask
+from ._estimators.estimator import dask_blocks
 from ._estimators.principal import PrincipalEstimator, require_count
 
 # The default height of a batch, as in scikit-learn.

@@ -9,7 +9,8 @@ from ._base.errors import InputError, Option
 from ._base.parameters import Count, RandomState, number, seed_of, whole_number
 from ._base.running import running
 from ._data.arrays import Array, Data, as_rows
-from ._estimators.estimator import dask_blocks, is_dask
+from ._data.containers import is_dask
+from ._estimators.estimator import dask_blocks
 from ._sources.block_metrics import fit_metric_to_blocks
 from ._sources.metrics import MetricLike, fit_source, is_precomputed
 from ._sources.precomputed import Distances

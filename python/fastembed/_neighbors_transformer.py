@@ -1,6 +1,6 @@
 """The neighbour search as scikit-learn's transformer."""
 
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 import scipy.sparse
@@ -199,10 +199,7 @@ class KNeighborsTransformer(DistanceEstimator):
             indices, distances = np.hstack([indices, found[0]]), np.hstack([distances, found[1]])
         return self._graph(indices, distances, self.mode)
 
-    def _fit_blocks(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("KNeighborsTransformer works in memory only. Call compute() on X.")
-
-    _apply = _fit_blocks
+    _fit_blocks = _apply = DistanceEstimator._refuse_dask
 
     def _check_restored(self, sizes: Sizes) -> None:
         sizes["n"] = self.n_samples_fit_

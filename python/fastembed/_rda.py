@@ -1,7 +1,7 @@
 """Redundancy analysis."""
 
 from dataclasses import replace
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -195,5 +195,4 @@ class RDA(DistanceEstimator, SpectralEstimator):
                 ", and take further axes from residual_embedding_.",
             )
 
-    def _fit_blocks(self, *_: object, **__: object) -> NoReturn:
-        raise TypeError("RDA is fitted in memory only. Call compute() on X.")
+    _fit_blocks = DistanceEstimator._refuse_dask

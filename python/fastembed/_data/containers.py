@@ -1,4 +1,4 @@
-"""All that knows AnnData, scikit-bio or tensors. None of their libraries is imported."""
+"""Recognising AnnData, scikit-bio, tensors and Dask. None of their libraries is imported."""
 
 from typing import Any
 
@@ -10,6 +10,10 @@ from .frames import is_frame, is_labelled
 def is_annotated(X: Any) -> bool:
     """Whether X is an AnnData."""
     return hasattr(X, "obs_names")
+
+
+def is_dask(X: Any) -> bool:
+    return any(kind.__module__.startswith("dask.") for kind in type(X).__mro__)
 
 
 def with_labels(X: Any) -> Any:

@@ -1,5 +1,6 @@
 """Matching the rows of labelled inputs by name."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,6 +73,16 @@ class Alignment:
         if known is None or _is_default(known):
             self._names, self._owner = names, what
         return None
+
+
+def with_numbers(text: str) -> list[str | int]:
+    """A key that sorts "day 2" before "day 10"."""
+    pieces = re.split("([0-9]{1,18})", text)
+    return [int(piece) if k % 2 else piece for k, piece in enumerate(pieces)]
+
+
+def axis_names(count: int) -> list[str]:
+    return [f"axis{k + 1}" for k in range(count)]
 
 
 def listed(names: Sequence[object], most: int = 6) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NoReturn, TypeVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -24,7 +24,7 @@ from .._base.parameters import RandomState, seed_of
 from .._base.running import running
 from .._base.transient import share_transients
 from .._data.arrays import Array, Data, Rows, as_rows
-from .._data.containers import contents, named_like, variable_names
+from .._data.containers import contents, is_dask, named_like, variable_names
 from .._data.frames import is_frame
 from .._data.labels import Alignment
 from .diagnostics import Diagnostics
@@ -59,6 +59,9 @@ class InMemory(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Fittable):
     _fit: Callable[..., None]
     #: Likewise for the counted blocks of a Dask array.
     _fit_blocks: Callable[..., None]
+
+    def _refuse_dask(self, *_: object, **__: object) -> NoReturn:
+        raise InputError(f"{type(self).__name__} works in memory only. Call compute() on X.")
 
     def _transform(self, X: Data, context: _core.Context) -> Array:
         """Place the rows of X."""
@@ -272,10 +275,6 @@ class WeightedRows(AheadOfEstimator):
     def fit_transform(self, X: Data, y: object = None, sample_weight: Data = None) -> Array:
         """Fit, and return the map of X."""
         return self._run_fit_transform(X, y, sample_weight=sample_weight)
-
-
-def is_dask(X: Data) -> bool:
-    return any(kind.__module__.startswith("dask.") for kind in type(X).__mro__)
 
 
 def dask_blocks(X: Data, counted: bool) -> "DaskBlocks":

@@ -175,8 +175,7 @@ class JointEstimator(StressEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _fit_blocks(self, *_: object, **__: object) -> None:
-        raise InputError(f"{type(self).__name__} fits in memory only. Call compute() on the input.")
+    _fit_blocks = StressEstimator._refuse_dask
 
     def _transform(self, X: Data, context: _core.Context) -> Array:
         raise TypeError(

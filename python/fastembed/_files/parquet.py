@@ -1,6 +1,5 @@
 """A Parquet file, or a folder of them that may be partitioned by its subfolders' names."""
 
-import re
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
+from .._data.labels import with_numbers
 from .arrow import contents_of
 from .contents import Hints, Matrix, Sheet, reading
 
@@ -37,12 +37,7 @@ def parts_in(folder: Path) -> list[Path]:
         if path.suffix.lower() in SUFFIXES
         and not any(name.startswith((".", "_")) for name in path.parts)
     ]
-    return [folder / path for path in sorted(parts, key=numbered)]
-
-
-def numbered(path: Path) -> list[str | int]:
-    pieces = re.split("([0-9]+)", path.as_posix())
-    return [int(piece) if k % 2 else piece for k, piece in enumerate(pieces)]
+    return [folder / path for path in sorted(parts, key=lambda part: with_numbers(part.as_posix()))]
 
 
 def dataset_of(path: Path) -> Any:

@@ -13,6 +13,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from .._data.arrays import Array
+from .._data.labels import axis_names
 from .._files.cells import is_number
 from .._files.contents import Ids
 from .._files.text import STANDARD_STREAM
@@ -31,7 +32,7 @@ class Numbers:
 
 
 def by_axis(ids: Ids, values: Array) -> Numbers:
-    return Numbers(ids, [f"axis{k + 1}" for k in range(values.shape[1])], values)
+    return Numbers(ids, axis_names(values.shape[1]), values)
 
 
 def write_table(file: BinaryIO, path: Path, table: Numbers) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._data.arrays import Array, Data, is_sparse
+from .._data.containers import is_dask
 from .._data.labels import listed
-from .._estimators.estimator import is_dask
 from .._files.cells import Cells
 from ._tables import WHICH_INPUT, Needs, Table, spellings
 

@@ -11,7 +11,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from .._base.errors import Column, Row
 from .._converter import SimilarityConverter
 from .._data.arrays import Data, is_sparse
-from .._estimators.estimator import Estimator, is_dask
+from .._data.containers import is_dask
+from .._estimators.estimator import Estimator
 from .._pca import PCA
 from ..ordination import Standardizer
 from ._arguments import reduction_parameters

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from .. import quality
 from .._data.arrays import Array
+from .._data.containers import is_dask
 from .._data.labels import listed
 from .._estimators.diagnostics import Diagnostics
-from .._estimators.estimator import is_dask
 from ._tables import Table
 
 # Each row is compared with all others, and this many give two good digits.

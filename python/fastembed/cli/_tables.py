@@ -11,8 +11,8 @@ import pandas as pd
 
 from .._data.arrays import Data, is_sparse
 from .._data.condensed import count_points
+from .._data.containers import is_dask
 from .._data.labels import listed
-from .._estimators.estimator import is_dask
 from .._files.cells import Cells, Notation, decimal_mark, normalized
 from .._files.contents import Ids, Matrix
 

@@ -9,7 +9,7 @@ from .._base.running import running
 from .._data.arrays import Array, Data, as_rows, cast, to_core
 from .._data.designs import read_columns, variable_of
 from .._data.frames import column_names
-from .._data.labels import Alignment
+from .._data.labels import Alignment, axis_names
 from .._data.named import row_for_each_column
 from .._estimators.pairwise import PairwiseEstimator
 from .._estimators.stress import JointEstimator
@@ -132,4 +132,4 @@ def _read_map(Y: Data) -> tuple[Array, list[Any], Alignment]:
     ):
         Y, aligned = kept, Alignment(Y.row_names_)
     points = as_rows(aligned.rows(Y, "Y"), "Y", sparse=False)
-    return points, column_names(Y) or [f"axis{k + 1}" for k in range(points.shape[1])], aligned
+    return points, column_names(Y) or axis_names(points.shape[1]), aligned

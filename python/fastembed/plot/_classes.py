@@ -1,6 +1,5 @@
 """A column that describes the points, read as classes or as numbers."""
 
-import re
 import unicodedata
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from .._data.arrays import Array, Data
 from .._data.columns import Column, from_series, from_values
 from .._data.frames import is_frame, is_series, series_of
+from .._data.labels import with_numbers
 from ._text import printable
 
 MISSING = "(missing)"
@@ -91,5 +91,4 @@ def natural_order(level: Any) -> tuple[bool, float, list[str | int]]:
             return False, value, []
     except (TypeError, ValueError, OverflowError):
         pass
-    parts = re.split("([0-9]{1,18})", unicodedata.normalize("NFKD", str(level)).casefold())
-    return True, 0, [int(part) if k % 2 else part for k, part in enumerate(parts)]
+    return True, 0, with_numbers(unicodedata.normalize("NFKD", str(level)).casefold())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
@@ -150,5 +151,10 @@ def line_count(texts: Sequence[str]) -> int:
 def widest(texts: Sequence[str]) -> float:
     """In units of the font's size. Only the few longest lines are measured."""
     lines = sorted((line for text in texts for line in text.split("\n")), key=len)[-4:]
-    font = FontProperties(size=1)
-    return max(text_to_path.get_text_width_height_descent(s, font, False)[0] for s in lines)
+    return max(map(line_width, lines))
+
+
+@lru_cache(maxsize=4096)
+def line_width(line: str) -> float:
+    """Measuring is slow, and the layouts that are tried share most of their lines."""
+    return text_to_path.get_text_width_height_descent(line, FontProperties(size=1), False)[0]
