@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import assert_close, assert_same_axes, centered, top_scores
+from fastembed.cli import _outputs
+from helpers import assert_close, assert_same_axes, centered, gaussian, top_scores
 
 CLEAN = "name,a,b,c\nAsh,1.5,1200.25,3\nElm,2.25,-3.5,1400\nFern,0.125,7.75,5\nMöss,9,8,600\n"
 NAMES = ["Ash", "Elm", "Fern", "Möss"]
@@ -278,3 +279,19 @@ def test_tables_from_r_match_r(command, reference):
         assert_same_axes(
             result.to_numpy(), top_scores(centered(D.to_numpy() ** 2 / -2), 2)[1], 1e-7
         )
+
+
+@pytest.mark.parametrize(("target", "delimiter"), [("out.csv", ","), ("out.tsv", "\t"), ("-", ",")])
+def test_a_table_of_several_batches_keeps_its_rows(target, delimiter, command, monkeypatch):
+    monkeypatch.setattr(_outputs, "BATCH_CELLS", 1)
+    X = gaussian(4 * _outputs.LEAST_BATCH_ROWS + 1, 3) * [5, 2, 1]
+    # Only the last batches need quotes.
+    names = [f"row {i}" for i in range(len(X) - 3)] + ['2,4-D "acid"', "a\tb", "β\nII"]
+    pd.DataFrame(X, pd.Index(names, name="name"), list("abc")).to_parquet("in.parquet")
+    printed = command.run(f"pca in.parquet -o {target}")
+    result = pd.read_csv(
+        io.StringIO(printed) if target == "-" else target, sep=delimiter, index_col="name"
+    )
+    assert list(result.index) == names
+    U, lengths, _ = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    assert_same_axes(result.to_numpy(), (U * lengths)[:, :2], 1e-9)

@@ -58,3 +58,12 @@ def test_types_and_bad_input():
         quality.procrustes(X, np.full((9, 2), 0.1))
     with pytest.raises(ValueError, match="target contains NaN at row 0, column 0"):
         quality.procrustes(X * np.nan, X)
+
+
+@pytest.mark.parametrize("axes", [1, 5])
+@pytest.mark.parametrize("form", [np.asfortranarray, np.flipud, lambda X: X[::2, :3] + 1e9])
+def test_many_rows_in_any_layout(form, axes):
+    X = gaussian(2 * 1024 + 3, axes)
+    X, Y = form(X), form(3 * X + gaussian(*X.shape, seed=1))
+    expected = scipy.spatial.procrustes(X - X[0], Y - Y[0])[2]
+    assert quality.procrustes(X, Y).disparity == pytest.approx(expected, rel=1e-11)

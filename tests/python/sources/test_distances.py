@@ -211,3 +211,22 @@ def test_standardised_rows_are_placed_alone_as_in_a_batch(metric):
     X[70, 3] = np.nan
     with pytest.raises(ValueError, match="NaN at row 10, column 3"):
         model.transform(X[60:])
+
+
+@pytest.mark.parametrize("width", [1, 9, 480, 481, 1001])
+@pytest.mark.parametrize("metric", ["jaccard", "hamming"])
+def test_fingerprints_from_empty_to_full(metric, width):
+    # Counts are summed in bytes, 480 columns at a time, and full rows must not overflow them.
+    X = gaussian(140, width) > np.linspace(-3, 3, 140)[:, None]
+    X[:64], X[-2:] = True, False
+    assert_close(pairwise_distances(X, metric=metric), cdist(X, X, metric), 1e-6)
+    assert_close(pairwise_distances(X[::2], X[5:], metric), cdist(X[::2], X[5:], metric), 1e-6)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cityblock"])
+def test_sparse_rows_with_mostly_full_columns_far_from_zero(metric):
+    X = table(150, 0) * (gaussian(150, 23, seed=1) > 1.5)
+    X[:, [0, 9, 22]] = (1e7 + gaussian(150, 3)) * (gaussian(150, 3, seed=2) > [-9, -1.5, -0.2])
+    X[[3, -1]] = 0
+    found = pairwise_distances(padded_sparse(X[100:]), padded_sparse(X[:100]), metric)
+    np.testing.assert_allclose(found, cdist(X[100:], X[:100], metric), rtol=1e-9)
