@@ -68,4 +68,6 @@ def procrustes(
 
 
 def _points(X: Data, name: str) -> Array:
-    return np.asarray(as_rows(X, name, sparse=False), np.float64)
+    points = np.asarray(as_rows(X, name, sparse=False), np.float64)
+    # NumPy calls a reversed single column contiguous, but pybind11 refuses its stride.
+    return points.ravel().reshape(points.shape)

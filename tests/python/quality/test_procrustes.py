@@ -61,7 +61,9 @@ def test_types_and_bad_input():
 
 
 @pytest.mark.parametrize("axes", [1, 5])
-@pytest.mark.parametrize("form", [np.asfortranarray, np.flipud, lambda X: X[::2, :3] + 1e9])
+@pytest.mark.parametrize(
+    "form", [np.asfortranarray, np.flipud, np.fliplr, lambda X: X[::2, :3] + 1e9]
+)
 def test_many_rows_in_any_layout(form, axes):
     X = gaussian(2 * 1024 + 3, axes)
     X, Y = form(X), form(3 * X + gaussian(*X.shape, seed=1))
