@@ -9,6 +9,7 @@ import time
 import warnings
 from pathlib import Path
 
+import pyarrow
 from threadpoolctl import threadpool_limits
 
 from datasets import DEBIAN_FOLDERS, Store
@@ -46,6 +47,7 @@ def main() -> None:
     args.cache.mkdir(parents=True, exist_ok=True)
     store = Store(list(DEBIAN_FOLDERS), args.cache)
     warnings.simplefilter("ignore")
+    pyarrow.set_cpu_count(THREADS)
     results = []
     with threadpool_limits(THREADS):
         for row in [

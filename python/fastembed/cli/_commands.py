@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow
 
 from .._base.errors import ReferenceRow
 from .._base.files import replacing
+from .._base.running import thread_count
 from .._converter import SimilarityConverter
 from .._data.arrays import densify
 from .._data.labels import listed
@@ -43,6 +45,7 @@ STEPS_PER_LOSS = 10
 def run(args: Namespace, wording: Wording) -> None:
     # The columns are matched by name here, also for a sparse matrix, which scikit-learn cannot do.
     warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
+    pyarrow.set_cpu_count(thread_count(parameters(args).get("n_jobs")))
     paths = plan_outputs(args)
     with connected(args) if args.scheduler else nullcontext():
         (run_analysis if args.command in ANALYSES else run_map)(args, paths, wording)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 
 from fastembed.cli import _outputs
@@ -295,3 +296,9 @@ def test_a_table_of_several_batches_keeps_its_rows(target, delimiter, command, m
     assert list(result.index) == names
     U, lengths, _ = np.linalg.svd(X - X.mean(0), full_matrices=False)
     assert_same_axes(result.to_numpy(), (U * lengths)[:, :2], 1e-9)
+
+
+def test_the_threads_of_reading_and_writing_are_limited_too(command):
+    for threads in (1, 3):
+        command.map(f"pca --example digits --threads {threads}")
+        assert pyarrow.cpu_count() == threads
