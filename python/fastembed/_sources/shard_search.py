@@ -45,6 +45,8 @@ class Lists(NamedTuple):
     numbers: Array
     indices: Array
     distances: Array
+    #: In a shard's answer, the share that each list holds of the rows that tie for its last place.
+    tie_shares: Array = np.empty(0)
 
 
 ByRow = TypeVar("ByRow", Piece, Lists)
@@ -173,9 +175,10 @@ class ShardSearch:
         with renumbering_rows(asked.numbers.item):
             points = self.space.points(asked.rows)
             indices, distances = index.nearest(points, k, context, visitors=role != STRAY)
+        shares = np.ones(len(indices), np.float32)
         if self.own:  # A new row's answer must not depend on the others.
             source = self.space.source
-            redraw_in_shard(
+            shares = redraw_in_shard(
                 indices,
                 distances,
                 lambda i, j: source.values(asked.rows[i], held.rows[j], context=context),
@@ -186,7 +189,8 @@ class ShardSearch:
         for piece in asking:
             span = slice(stop, stop := stop + (len(piece.numbers) if piece else 0))
             indices[span] = held.numbers.take(indices[span])
-            answers.append(Lists(piece.numbers, indices[span], distances[span]) if piece else None)
+            found = indices[span], distances[span], shares[span]
+            answers.append(Lists(piece.numbers, *found) if piece else None)
         return answers
 
     def collect(self, first: int, answers: list[Lists | None]) -> Any:
@@ -195,7 +199,7 @@ class ShardSearch:
         height = max((int(part.numbers.max()) + 1 - first for part in parts), default=0)
         indices, distances = merged(parts, first, height, self.k + self.own)
         if self.own and parts:
-            offers = [(part.numbers - first, part.indices, part.distances) for part in parts]
+            offers = [part._replace(numbers=part.numbers - first) for part in parts]
             random = np.random.default_rng([self.seed, first])
             redraw_across_shards(indices, distances, offers, random)
             itself = indices == np.arange(first, first + height)[:, None]

@@ -4,7 +4,7 @@ A shard answers in row order, and the first shard wins a merge. So the first row
 everyone's lists, and a map would show a dense core that is not in the data.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -23,9 +23,12 @@ def redraw_in_shard(
     distances: Array,
     between: Callable[[Array, Array | slice], Array],
     random: np.random.Generator,
-) -> None:
-    """`between(queries, members)` gives the distances of the rows at those positions."""
-    k = indices.shape[1]
+) -> Array:
+    """For each list, about what share it holds of the shard's rows that tie for its last place.
+
+    `between(queries, members)` gives the distances of the rows at those positions.
+    """
+    k, shares = indices.shape[1], np.ones(len(indices), np.float32)
     tied = np.flatnonzero(distances[:, -1] == distances[:, max(k - 2, 0)])
     tied = random.permutation(tied[np.isfinite(distances[tied, -1])])
     tied = tied[np.argsort(indices[tied, -1], kind="stable")]
@@ -46,29 +49,37 @@ def redraw_in_shard(
             at = np.searchsorted(pool, lists).clip(max=len(pool) - 1)
             nearer = (pool[at] == lists) & ~last
             free[nearer.nonzero()[0], at[nearer]] = False
-            last &= (free.sum(axis=1) >= last.sum(axis=1))[:, None]
+            places, choices = last.sum(axis=1), free.sum(axis=1)
+            shares[rows] = places / np.maximum(places, choices * len(equals) / len(pool))
+            last &= (choices >= places)[:, None]
             asking, offered = free.nonzero()
-            _fill(lists, last, asking, pool[offered], random)
+            _fill(lists, last, asking, pool[offered], random.random(len(asking)))
             indices[rows] = lists
+    return shares
 
 
 def redraw_across_shards(
     indices: Array,
     distances: Array,
-    offers: list[tuple[Array, Array, Array]],
+    offers: Sequence[tuple[Array, Array, Array, Array]],
     random: np.random.Generator,
 ) -> None:
-    """The lists were merged from these offers, each of rows, their neighbours and distances."""
+    """The lists were merged from these offers, each of rows, neighbours, distances and shares."""
     last = distances == distances[:, -1:]
-    asking, offered = [], []
-    for rows, neighbors, at in offers:
+    asking, offered, scales = [], [], []
+    for rows, neighbors, at, shares in offers:
         ties = at == distances[rows, -1:]
-        asking.append(np.repeat(rows, ties.sum(axis=1)))
+        counts = ties.sum(axis=1)
+        asking.append(np.repeat(rows, counts))
+        scales.append(np.repeat(np.where(ties[:, -1], shares, 1), counts))
         offered.append(neighbors[ties])
     rows = np.concatenate(asking)
     last &= (np.bincount(rows, minlength=len(last)) > last.sum(axis=1))[:, None]
     kept = last[rows, -1]
-    _fill(indices, last, rows[kept], np.concatenate(offered)[kept], random)
+    # An offer stands for the lowest lots of all that tie in its shard. Otherwise the few rows of a
+    # group that spill into another shard would fill half of the group's lists.
+    lots = random.random(kept.sum()) * np.concatenate(scales)[kept]
+    _fill(indices, last, rows[kept], np.concatenate(offered)[kept], lots)
 
 
 def _ties(candidates: Array, distances: Array) -> Array:
@@ -77,11 +88,9 @@ def _ties(candidates: Array, distances: Array) -> Array:
     return np.asarray(abs(candidates - last) <= 8 * np.finfo(last.dtype).eps * last)
 
 
-def _fill(
-    lists: Array, places: Array, rows: Array, offered: Array, random: np.random.Generator
-) -> None:
-    """Fill the marked places of each list from what is offered to it, which must be enough."""
-    order = np.argsort(rows + random.random(len(rows)) / 2)
+def _fill(lists: Array, places: Array, rows: Array, offered: Array, lots: Array) -> None:
+    """Fill each list's marked places with its offers of the lowest lots. There must be enough."""
+    order = np.argsort(rows + lots / 2)
     rows = rows[order]
     counts = np.bincount(rows, minlength=len(lists))
     ranks = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]

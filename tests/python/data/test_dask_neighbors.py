@@ -263,6 +263,15 @@ def test_ties_make_no_hubs_and_do_not_follow_the_shards(metric):
     assert connected_components(graph)[0] == 1
 
 
+def test_tied_rows_that_spill_into_another_shard_are_no_hubs():
+    # There are four shards, and 15 rows of the large group share one with the small group.
+    rows = np.repeat(np.float32([[0] * 6, [1] * 6]), [N // 4 - 15, N - N // 4 + 15], axis=0)
+    indices, distances = nearest_neighbors(lazy(rows), 10)
+    assert not distances.any()
+    # In a fair draw, each row is listed about 10 times.
+    assert np.bincount(indices.ravel()).max() < 70
+
+
 @pytest.mark.parametrize("metric", ["gower", "seuclidean", "mahalanobis"])
 def test_a_metric_takes_its_scales_from_every_row(metric):
     rows = np.c_[X, np.zeros(N)]
