@@ -9,7 +9,7 @@ from ._base.errors import InputError, Option
 from ._base.parameters import Count, RandomState, number, seed_of, whole_number
 from ._base.running import running
 from ._data.arrays import Array, Data, as_rows
-from ._data.containers import is_dask
+from ._data.containers import contents, is_dask
 from ._estimators.estimator import dask_blocks
 from ._sources.block_metrics import fit_metric_to_blocks
 from ._sources.metrics import MetricLike, fit_source, is_precomputed
@@ -69,8 +69,8 @@ def _points_to_search(
     seed: int,
     context: _core.Context,
 ) -> _core.Points:
-    if is_dask(X):
-        blocks = dask_blocks(X, counted=True)
+    if is_dask(table := contents(X)):
+        blocks = dask_blocks(table, counted=True)
         if not (is_one_shard(blocks) or is_precomputed(metric)):
             head = blocks.take(np.arange(2))
             source = fit_source(*fit_metric_to_blocks(metric, params, blocks), head)

@@ -33,6 +33,8 @@ def contents(X: Any) -> Any:
 def loaded(X: Any) -> Any:
     """The table in a container, in memory. A tensor becomes an array of its own type."""
     X = contents(X)
+    if is_dask(X):
+        return X.compute()
     if hasattr(X, "to_memory"):  # The sparse X of a backed AnnData.
         return X.to_memory()
     known = isinstance(X, np.ndarray) or is_frame(X) or is_labelled(X)

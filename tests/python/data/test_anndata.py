@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse
+from scipy.spatial.distance import cdist
 
 import fastembed as fe
 from fastembed import MDS, PCA, TSNE, ClassicalMDS, KernelPCA, quality
@@ -64,6 +65,15 @@ def test_an_anndata_names_its_rows():
 def test_an_anndata_of_dask_stays_lazy():
     scores = PCA(2).fit_transform(annotated(dask.array.from_array(CLUSTERS, chunks=(50, -1))))
     assert_close(scores.compute(), PCA(2).fit_transform(CLUSTERS), 1e-10)
+
+
+def test_the_neighbours_of_an_anndata_of_dask_are_searched_in_blocks(monkeypatch):
+    lazy = dask.array.from_array(CLUSTERS, chunks=(50, -1))
+    monkeypatch.setattr("fastembed._neighbors.is_one_shard", lambda _: False)
+    monkeypatch.setattr("fastembed._data.dask_blocks.DaskBlocks.gather", None)
+    cells = annotated(lazy.map_blocks(scipy.sparse.csr_matrix))
+    found = fe.nearest_neighbors(cells, 5, recall=1)[1]
+    assert_close(found, np.sort(cdist(CLUSTERS, CLUSTERS), axis=1)[:, 1:6], 1e-10)
 
 
 def test_a_view_of_such_an_anndata_stays_lazy():

@@ -5,6 +5,8 @@ import numpy as np
 import pandas as pd
 import pyarrow
 import pytest
+import scipy.sparse
+from sklearn.manifold import trustworthiness
 
 import fastembed as fe
 from fastembed import MDS, TSNE, ClassicalMDS, KernelPCA, quality
@@ -31,6 +33,12 @@ def test_a_matrix_of_scikit_bio_brings_its_ids(kind):
     assert_close(found.to_numpy(), expected, 1e-9)
     assert list(found.index) == list(model.row_names_) == list(model.transform(D).index) == D.ids
     assert quality.stress(D, found[::-1]) == pytest.approx(quality.stress(DISTANCES, expected))
+
+
+def test_a_score_computes_sparse_dask_chunks():
+    lazy = dask.array.from_array(CLUSTERS, chunks=(50, -1)).map_blocks(scipy.sparse.csr_matrix)
+    Y = CLUSTERS[:, :2]
+    assert quality.trustworthiness(lazy, Y) == pytest.approx(trustworthiness(CLUSTERS, Y))
 
 
 class Tensor:
