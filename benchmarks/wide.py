@@ -15,28 +15,37 @@ from threadpoolctl import threadpool_limits
 from datasets import DEBIAN_FOLDERS, Store
 from file_rows import file_rows
 from graph_rows import graph_rows
-from run import MOST_REPEATS, REPEAT_SECONDS
+from run import REPEAT_SECONDS
 from wide_fronts import front_rows
 from wide_ordination import ordination_rows
 from wide_rows import Call, library_rows
 from wide_stress import stress_rows
 from workload import THREADS
 
-# A few runs of a millisecond could all fall into one moment of disturbance.
-LEAST_SECONDS = 0.3
+# The sides take turns, so that a slow spell of the machine cannot fall on one of them alone.
+TURNS = 4
+LEAST_TURN_SECONDS = 0.1
 
 
-def seconds_of(call: Call) -> float:
-    """The best run, for both sides alike. A call that times itself returns a float."""
-    runs, begun, spent = [], time.perf_counter(), 0.0
-    while spent < (REPEAT_SECONDS if len(runs) < MOST_REPEATS else LEAST_SECONDS):
+def runs_in_turn(call: Call) -> list[float]:
+    """Their seconds. A call that times itself returns a float."""
+    runs, begun = [], time.perf_counter()
+    while not runs or time.perf_counter() - begun < LEAST_TURN_SECONDS:
         start = time.perf_counter()
         result = call()
         runs.append(result if type(result) is float else time.perf_counter() - start)
-        spent = time.perf_counter() - begun
     # The idle threads of a library spin for a while, and would slow the next one.
     time.sleep(0.25)
-    return min(runs)
+    return runs
+
+
+def best_seconds(sides: tuple[Call, Call]) -> list[float]:
+    runs: list[list[float]] = [[], []]
+    for _ in range(TURNS):
+        for call, own in zip(sides, runs, strict=True):
+            if sum(own) < REPEAT_SECONDS:
+                own += runs_in_turn(call)
+    return [min(own) for own in runs]
 
 
 def main() -> None:
@@ -60,7 +69,7 @@ def main() -> None:
         ]:
             if args.names and not any(name in row.name for name in args.names):
                 continue
-            ours, theirs = map(seconds_of, row.prepare())
+            ours, theirs = best_seconds(row.prepare())
             results.append((theirs / ours / row.aim, row, ours, theirs))
             print(f"{row.name}: {theirs / ours:.3g}×", flush=True)
     print("\n| Job | Seconds | Beside | Its seconds | Times as fast | Aim | Margin |")
