@@ -3,6 +3,7 @@
 import argparse
 import time
 from pathlib import Path
+from typing import Any
 
 import dask
 import dask.array as da
@@ -65,17 +66,7 @@ def rare_rows_together(Y: np.ndarray) -> float:
     return float(np.mean(hits)) / 5
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("method", choices=["TSNE", "UMAP"])
-    parser.add_argument("--shape", type=int, nargs=2, default=[1_000_000, 50], help="to generate")
-    parser.add_argument("--file", type=Path, help="a float32 .npy file, in place of generated rows")
-    parser.add_argument("--worker-gb", type=float, default=4, help="each worker's memory limit")
-    parser.add_argument("--chunk-size", default="128MiB", help="Dask's array.chunk-size")
-    parser.add_argument("--in-memory", action="store_true", help="also fit the computed array")
-    args = parser.parse_args()
-    dask.config.set({"array.chunk-size": args.chunk_size})
-    X, make = lazy_table(args), getattr(fastembed, args.method)
+def fit_on_cluster(make: Any, X: da.Array, args: argparse.Namespace) -> None:
     cluster = LocalCluster(
         n_workers=WORKERS,
         threads_per_worker=1,
@@ -99,15 +90,32 @@ def main() -> None:
         print(f"traffic: {sent / len(X):.0f} bytes a row; restarted: {restarted}")
         if not args.file:
             print(f"rare rows among their own: {rare_rows_together(model.embedding_):.2f}")
-        rows = X.compute() if args.in_memory else None
-    if rows is not None:
-        start = time.perf_counter()
-        local = make().fit(rows)
-        print(
-            f"in memory: {time.perf_counter() - start:.3g} s; recall {local.neighbor_recall_:.4f}"
-        )
-        if not args.file:
-            print(f"rare rows among their own: {rare_rows_together(local.embedding_):.2f}")
+
+
+def fit_in_memory(make: Any, rows: np.ndarray, args: argparse.Namespace) -> None:
+    start = time.perf_counter()
+    local = make().fit(rows)
+    print(f"in memory: {time.perf_counter() - start:.3g} s; recall {local.neighbor_recall_:.4f}")
+    if not args.file:
+        print(f"rare rows among their own: {rare_rows_together(local.embedding_):.2f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("method", choices=["TSNE", "UMAP"])
+    parser.add_argument("--shape", type=int, nargs=2, default=[1_000_000, 50], help="to generate")
+    parser.add_argument("--file", type=Path, help="a float32 .npy file, in place of generated rows")
+    parser.add_argument("--worker-gb", type=float, default=4, help="each worker's memory limit")
+    parser.add_argument("--chunk-size", default="128MiB", help="Dask's array.chunk-size")
+    parser.add_argument("--in-memory", action="store_true", help="also fit the computed array")
+    parser.add_argument("--repeats", type=int, default=1, help="how often each fit is run")
+    args = parser.parse_args()
+    dask.config.set({"array.chunk-size": args.chunk_size})
+    X, make = lazy_table(args), getattr(fastembed, args.method)
+    for _ in range(args.repeats):
+        fit_on_cluster(make, X, args)
+    for _ in range(args.repeats if args.in_memory else 0):
+        fit_in_memory(make, X.compute(), args)
 
 
 if __name__ == "__main__":
