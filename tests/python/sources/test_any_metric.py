@@ -185,3 +185,22 @@ def test_rare_groups_beside_diffuse_ones_find_their_own_members(metric):
     X = 2 * rng.normal(size=(26, 30))[labels] + spreads * rng.normal(size=(len(labels), 30))
     indices = nearest_neighbors(X.astype("f4"), 5, metric)[0]
     assert (labels[indices[:160]] == labels[:160, None]).all()
+
+
+@pytest.mark.parametrize("signed", ["none", "fitted", "new"])
+@pytest.mark.parametrize("binary", [False, True])
+def test_words_of_very_unequal_frequency(binary, signed):
+    random = np.random.default_rng(0)
+    X = (random.random((900, 400)) < 0.5 / np.arange(1, 401)) * 1.0
+    X = X if binary else X * random.random(X.shape)
+    X = X[X.any(axis=1)]
+    fitted, new = X[:600], X[600:]
+    for rows in {"none": [], "fitted": [fitted], "new": [new]}[signed]:
+        rows *= random.choice([-1, 1], rows.shape)
+    model = KNeighborsTransformer(n_neighbors=5, metric="cosine").fit(
+        scipy.sparse.csr_matrix(fitted)
+    )
+    distances, indices = model.kneighbors(scipy.sparse.csr_matrix(new))
+    exact = cdist(new, fitted, "cosine")
+    np.testing.assert_allclose(distances, np.sort(exact, axis=1)[:, :5], atol=1e-12)
+    np.testing.assert_allclose(distances, np.take_along_axis(exact, indices, 1), atol=1e-12)

@@ -2,6 +2,7 @@
 //
 // A query walks the lists of its own columns, and so meets only the rows that it shares one with.
 // Their overlaps give the distances, except between rows so near that the sum would cancel.
+// Queries that have the same longest list are taken together, and walk it once between them.
 #pragma once
 
 #include "../core/ranking.hpp"
@@ -20,6 +21,7 @@ class SparseSearch final : public Search<T> {
     std::vector<T> values(X.offsets[X.rows]);
     for (Index i = 0; i < X.rows; ++i) sizes_[i] = read_row(X, i, values.data() + X.offsets[i]);
     columns_ = transpose<T>({X.rows, X.cols, X.offsets, X.columns, values.data()}, context);
+    has_leaders_ = kind_ == MetricKind::kCosine && !has_negative(X);
     by_size_ = ascending_order<PointId>(sizes_);
   }
 
@@ -41,8 +43,13 @@ class SparseSearch final : public Search<T> {
   /// The overlap of a row that has not been met. No sum is a negative zero once a zero is added.
   static constexpr T kUnmet = T(-0.0);
 
+  struct Tally {
+    T overlap = kUnmet;  // With the query, but for the spread column.
+    T spread = 0;        // The row's value in that column.
+  };
+
   struct Scratch {
-    std::vector<T> overlaps;  // By row.
+    std::vector<Tally> by_row, by_meeting;
     std::vector<PointId> met;
     std::vector<T> shared;    // The overlaps of the rows met.
     std::vector<float> keys;  // Likewise. They rise with the distance.
@@ -50,6 +57,8 @@ class SparseSearch final : public Search<T> {
     std::vector<T> values = {}, distances = {};
     std::vector<PointId> shortlist = {};
     std::vector<float> least = {};
+    PointId spread_column = -1;
+    std::vector<PointId> leaders = {};
   };
 
   static FASTEMBED_INLINE bool is_unmet(const T& overlap) {
@@ -81,41 +90,90 @@ class SparseSearch final : public Search<T> {
     return T(size);
   }
 
+  Index length(PointId column) const {
+    return columns_.offsets[column + 1] - columns_.offsets[column];
+  }
+  const PointId* rows_in(PointId column) const {
+    return columns_.columns.data() + columns_.offsets[column];
+  }
+  const T* values_in(PointId column) const {
+    return columns_.values.data() + columns_.offsets[column];
+  }
+
+  /// The processor fetches the rest of a list by itself, once it has seen the start.
+  void fetch_ahead(PointId column) const {
+    const Index count = std::min<Index>(64, length(column));
+    prefetch_row(rows_in(column), count), prefetch_row(values_in(column), count);
+  }
+
+  /// The entry of row i whose column has the longest list. The row must have one.
+  Index longest_entry(const SparseView<T>& X, Index i) const {
+    const auto shorter = [&](PointId a, PointId b) { return length(a) < length(b); };
+    return std::max_element(X.columns + X.offsets[i], X.columns + X.offsets[i + 1], shorter) -
+           X.columns;
+  }
+
+  /// Writes a column's values beside their rows' overlaps, and lists its leaders: the rows with its
+  /// k largest values. Under the cosine metric and without negative values, those are nearer than
+  /// any other row that shares only this column with a query.
+  void spread(PointId column, Index k, Scratch& s) const {
+    const PointId last = std::exchange(s.spread_column, column);
+    if (last == column) return;
+    for (Index r = 0; last >= 0 && r < length(last); ++r) s.by_row[rows_in(last)[r]].spread = 0;
+    const Index count = length(column);
+    const T* const values = values_in(column);
+    T least = -kInfinity<T>;
+    if (has_leaders_ && count > k) {
+      const auto sorted = s.shared.begin();
+      std::nth_element(sorted, sorted + k - 1, std::copy_n(values, count, sorted), std::greater());
+      least = sorted[k - 1] * (1 - 8 * kEpsilon<T>);
+    }
+    s.leaders.clear();
+    for (Index r = 0; r < count; ++r) {
+      s.by_row[rows_in(column)[r]].spread = values[r];
+      if (values[r] >= least) s.leaders.push_back(rows_in(column)[r]);
+    }
+  }
+
   /// Lists the rows that row i meets, with their overlaps, and returns the length of the list. It
   /// has gaps, whose overlap is kUnmet, since telling a row's first meeting apart would be slow.
   template <class Terms>
-  Index meet(const SparseView<T>& X, Index i, Terms terms, Scratch& s) const {
-    T *const overlaps = s.overlaps.data(), *const shared = s.shared.data();
+  Index meet(const SparseView<T>& X, Index i, Index k, Terms terms, Scratch& s) const {
+    Tally *const by_row = s.by_row.data(), *const by_meeting = s.by_meeting.data();
     PointId* const met = s.met.data();
     const Index n = points_.size(), first = X.offsets[i], last = X.offsets[i + 1];
     if (first == last) return 0;
-    const auto length = [&](PointId j) { return columns_.offsets[j + 1] - columns_.offsets[j]; };
-    const auto shorter = [&](PointId a, PointId b) { return length(a) < length(b); };
-    // Calls visit(place, row, term) on the list of entry e, and copies it to `met` if there is
-    // room.
-    const auto walk = [&](Index e, Index from, const auto& visit) {
-      const T x = s.values[e - first];
-      const Index count = length(X.columns[e]);
-      const PointId* const rows = columns_.columns.data() + columns_.offsets[X.columns[e]];
-      const T* const values = columns_.values.data() + columns_.offsets[X.columns[e]];
-      for (Index r = 0; r < count; ++r) visit(r, rows[r], terms.overlap(x, values[r]) + T(0));
-      if (from + count <= n) std::copy_n(rows, count, met + from);
-      return count;
-    };
-    // The longest list comes last, when its rows' sums can be taken at once.
-    const Index longest =
-        std::max_element(X.columns + first, X.columns + last, shorter) - X.columns;
-    const Index taken = length(X.columns[longest]);
+    const Index longest = longest_entry(X, i);
+    const PointId column = X.columns[longest];
+    spread(column, k, s);
+    const Index taken = *std::min_element(s.values.begin(), s.values.end()) > 0
+                            ? std::copy(s.leaders.begin(), s.leaders.end(), met) - met
+                            : std::copy_n(rows_in(column), length(column), met) - met;
     Index count = taken;
     for (Index e = first; e < last; ++e) {
-      if (e != longest)
-        count += walk(e, count, [=](Index, PointId j, T term) { overlaps[j] += term; });
+      if (e == longest) continue;
+      if (const Index next = e + 1 + (e + 1 == longest); next < last) fetch_ahead(X.columns[next]);
+      const T x = s.values[e - first], *const values = values_in(X.columns[e]);
+      const PointId* const rows = rows_in(X.columns[e]);
+      const Index size = length(X.columns[e]);
+      for (Index r = 0; r < size; ++r)
+        by_row[rows[r]].overlap += terms.overlap(x, values[r]) + T(0);
+      if (count + size <= n) std::copy_n(rows, size, met + count);
+      count += size;
     }
-    walk(longest, 0, [=](Index r, PointId j, T term) {
-      shared[r] = std::exchange(overlaps[j], kUnmet) + term;
-    });
     if (count > n) std::iota(met + taken, met + (count = taken + n), 0);
-    for (Index c = taken; c < count; ++c) shared[c] = std::exchange(overlaps[met[c]], kUnmet);
+    for (Index c = 0; c < count; ++c) {
+      Tally& tally = by_row[met[c]];
+      by_meeting[c] = tally;
+      tally.overlap = kUnmet;
+    }
+    for (Index c = 0; c < taken; ++c) by_meeting[c].overlap += T(0);
+    const T x = s.values[longest - first];
+    T* const shared = s.shared.data();
+    for (Index c = 0; c < count; ++c) {
+      const T rest = by_meeting[c].overlap, sum = rest + terms.overlap(x, by_meeting[c].spread);
+      shared[c] = is_unmet(rest) ? rest : sum;
+    }
     return count;
   }
 
@@ -127,13 +185,13 @@ class SparseSearch final : public Search<T> {
     Index count = 0;
     for (Index c = 0; c < listed; ++c) {
       if (is_unmet(s.shared[c])) continue;
-      s.overlaps[s.met[count] = s.met[c]] = 0;
+      s.by_row[s.met[count] = s.met[c]].overlap = 0;
       s.shared[count++] = s.shared[c];
     }
     wanted = std::min(n, count + wanted);
     const auto add = [&](PointId j) {
-      if (!is_unmet(s.overlaps[j])) return;
-      s.overlaps[j] = s.shared[count] = 0;
+      if (!is_unmet(s.by_row[j].overlap)) return;
+      s.by_row[j].overlap = s.shared[count] = 0;
       s.met[count++] = j;
     };
     Random random(own.value_or(0));
@@ -149,7 +207,7 @@ class SparseSearch final : public Search<T> {
         add(first[random.below(last - first)]);
       while (count < wanted && first != last) add(*first++);
     }
-    for (Index c = 0; c < count; ++c) s.overlaps[s.met[c]] = kUnmet;
+    for (Index c = 0; c < count; ++c) s.by_row[s.met[c]].overlap = kUnmet;
     return count;
   }
 
@@ -173,19 +231,19 @@ class SparseSearch final : public Search<T> {
   /// Lists the rows that may be among the k nearest to row i, with their distances.
   void shortlist(const SparseView<T>& X, Index i, std::optional<Index> own, Index k,
                  const Pairwise<T>& exact, Scratch& s) const {
-    const Index length = X.offsets[i + 1] - X.offsets[i];
-    s.values.resize(length);
+    const Index stored = X.offsets[i + 1] - X.offsets[i];
+    s.values.resize(stored);
     s.shortlist.clear();
     s.distances.clear();
     const T a = read_row(X, i, s.values.data());
-    if (!(a < 0x1p100f) || (a < 0x1p-60f && length > 0)) {
+    if (!(a < 0x1p100f) || (a < 0x1p-60f && stored > 0)) {
       // Its keys would leave float's range, so every row is measured.
       s.shortlist = by_size_;
       for (const PointId j : by_size_) s.distances.push_back(exact.at(i, j));
       return;
     }
     Index count =
-        with_terms(*column_sum_of(kind_), [&](auto terms) { return meet(X, i, terms, s); });
+        with_terms(*column_sum_of(kind_), [&](auto terms) { return meet(X, i, k, terms, s); });
     make_keys(count, a, s);
     const float nearest_stranger = float(is_relative() ? a > 0 : a + sizes_[by_size_[0]]);
     float limit = count >= k ? loose_limit_for(s.keys.data(), count, k, s.least) : kInfinity<float>;
@@ -196,7 +254,7 @@ class SparseSearch final : public Search<T> {
     }
     // Room for the rounding of the overlaps.
     limit +=
-        float(2 * T(8 + length) * kEpsilon<T> * (is_relative() ? 1 : 3 * a + 2 * std::abs(limit)));
+        float(2 * T(8 + stored) * kEpsilon<T> * (is_relative() ? 1 : 3 * a + 2 * std::abs(limit)));
     for (Index c = 0; c < count; c += kLanes) {
       for (unsigned mask = lanes_less(Floats::load(&s.keys[c]), Floats(limit)); mask;
            mask &= mask - 1)
@@ -216,17 +274,35 @@ class SparseSearch final : public Search<T> {
     const PairwiseRef exact = queries.against(points_, context);
     const Index n = points_.size();
     Neighbors<T> found(queries.size(), k);
+    const SparseView<T>& X = queries.rows().entries<T>();
+    std::vector<PointId> longest(X.rows, 0);
+    for (Index i = 0; i < X.rows; ++i) {
+      if (X.offsets[i] < X.offsets[i + 1]) longest[i] = X.columns[longest_entry(X, i)];
+    }
+    const std::vector<PointId> order = Groups(longest, X.cols).items;
     std::atomic<Index> finished{0};
     parallel_for(
         context, queries.size(), 32,
         [&] {
-          return Scratch{std::vector<T>(n, kUnmet), std::vector<PointId>(2 * n),
-                         std::vector<T>(2 * n), std::vector<float>(2 * n + kLanes), Nearest<T>(k)};
+          return Scratch{std::vector<Tally>(n),
+                         std::vector<Tally>(2 * n),
+                         std::vector<PointId>(2 * n),
+                         std::vector<T>(2 * n),
+                         std::vector<float>(2 * n + kLanes),
+                         Nearest<T>(k)};
         },
         [&](Index begin, Index end, Scratch& s) {
-          for (Index i = begin; i < end; ++i) {
+          for (Index place = begin; place < end; ++place) {
+            const Index i = order[place];
+            // In this order, the queries and their results lie scattered.
+            if (place + 2 < X.rows) {
+              const Index next = X.offsets[order[place + 1]];
+              prefetch(X.offsets + order[place + 2]);
+              prefetch(X.columns + next), prefetch(X.values + next);
+            }
+            prefetch_row(&found.indices(i, 0), k), prefetch_row(&found.distances(i, 0), k);
             const std::optional<Index> own = own_rows ? std::optional(i) : std::nullopt;
-            shortlist(queries.rows().entries<T>(), i, own, k + own_rows, exact.as<T>(), s);
+            shortlist(X, i, own, k + own_rows, exact.as<T>(), s);
             s.nearest.reset(own);
             s.nearest.offer(s.distances.data(), Index(s.distances.size()),
                             [&](Index c) { return s.shortlist[c]; });
@@ -239,6 +315,7 @@ class SparseSearch final : public Search<T> {
 
   Points points_;
   MetricKind kind_;
+  bool has_leaders_;
   double scale_;
   SparseMatrix<T> columns_;
   std::vector<T> sizes_;
