@@ -1,6 +1,7 @@
 // What a C++ caller may pass, and the mistakes that it is told about.
 #include <fastembed/core/random.hpp>
 #include <fastembed/pairwise/kernels.hpp>
+#include <fastembed/pairwise/points.hpp>
 #include <fastembed/pairwise/precomputed.hpp>
 #include <fastembed/sne/joint_affinities.hpp>
 #include <filesystem>
@@ -78,4 +79,12 @@ TEST(the_lowest_limit_of_nested_control_groups_counts) {
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "2000\n");
   CHECK(cgroup_memory_limit(root.string()) == 2000);
   fs::remove_all(root);
+}
+
+TEST(a_sparse_row_may_not_list_a_column_twice) {
+  const std::int64_t offsets[] = {0, 1, 4};
+  const PointId columns[] = {1, 7, 0, 7};
+  const double values[] = {1, 1, 1, 1};
+  const SparseView<double> X{2, 1000, offsets, columns, values};
+  CHECK_THROWS("Row 1 of the sparse matrix lists column 7 twice", Points(X).among());
 }

@@ -31,6 +31,17 @@ bool has_sorted_rows(const SparseView<T>& A) {
   return true;
 }
 
+template <class T>
+void require_distinct_columns(const SparseView<T>& sorted) {
+  for (Index i = 0; i < sorted.rows; ++i) {
+    const PointId* const last = sorted.columns + sorted.offsets[i + 1];
+    const PointId* const twice = std::adjacent_find(sorted.columns + sorted.offsets[i], last);
+    if (twice == last) continue;
+    require(false, "Row ", Row{i}, " of the sparse matrix lists column ", Column{*twice},
+            " twice. Add up such entries first.");
+  }
+}
+
 /// For rows that list their columns in ascending order.
 template <class T>
 T cell_at(const SparseView<T>& A, Index i, Index j) {

@@ -92,6 +92,7 @@ class SparseRowPairs final : public Pairwise<T> {
       X_ = sorted_->view();
     }
     rows_ = with_sorted_rows(Y, context);
+    require_distinct_columns(X_), require_distinct_columns(rows_.view());
     const SparseMatrix<T> by_column = transpose(Y, context);
     const bool linear = kernel && kernel->kind == KernelKind::kLinear;
     const bool shifts = kernel
