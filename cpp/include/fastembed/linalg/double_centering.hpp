@@ -7,6 +7,23 @@ namespace fastembed {
 
 namespace detail {
 
+/// Calls store(i, cells) with each row of J A Jᵀ, where J = I - 1 sharesᵀ. A is symmetric, and
+/// row(i) is its row i as an array of doubles.
+template <class Row, class Store>
+void store_double_centered(const Row& row, const Vector<double>& shares, const Store& store,
+                           const Context& context) {
+  const Index n = shares.size();
+  Vector<double> means(n);
+  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) means[i] = (row(i) * shares.transpose().array()).sum();
+  });
+  const double grand = shares.dot(means);
+  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i)
+      store(i, (row(i) - means[i]) - (means.transpose().array() - grand));
+  });
+}
+
 /// √W J A Jᵀ √W, where J = I - 1wᵀ / Σw. It keeps a copy of the operator A.
 template <class T>
 Operator<T> double_centered(Operator<T> A, const Vector<double>& weights, const Context& context) {
@@ -29,15 +46,12 @@ Operator<T> double_centered(Operator<T> A, const Vector<double>& weights, const 
   if (!A.whole) return centered;
   centered.whole = [A, weights, &context] {
     Matrix<double> B = A.whole();
-    const Vector<double> shares = weights / weights.sum(), roots = weights.cwiseSqrt();
-    const Vector<double> means = weighted_row_sum(shares, B, context);
-    const double grand = shares.dot(means);
-    parallel_for(context, A.size, chunk_for(A.size), [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        for (Index j = 0; j < A.size; ++j)
-          B(i, j) = roots[i] * roots[j] * ((B(i, j) - means[i]) - (means[j] - grand));
-      }
-    });
+    const Vector<double> roots = weights.cwiseSqrt();
+    store_double_centered([&](Index i) { return B.row(i).array(); }, weights / weights.sum(),
+                          [&](Index i, const auto& cells) {
+                            B.row(i) = roots[i] * roots.transpose().array() * cells;
+                          },
+                          context);
     return B;
   };
   return centered;
@@ -51,19 +65,13 @@ Matrix<T> double_center(Matrix<T> D, const Context& context = Context()) {
   using namespace detail;
   const Index n = D.rows();
   const double scale = unit_scale<double>(require_finite<T>(D, "D", context));
-  Vector<double> means(n);
-  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i)
-      means[i] = (scale * D.row(i).template cast<double>()).squaredNorm() / double(n);
-  });
-  const double grand = means.mean();
-  parallel_for(context, n, chunk_for(n), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      for (Index j = 0; j < n; ++j) {
-        D(i, j) = T((means[i] + means[j] - grand - square(scale * D(i, j))) / 2 / scale / scale);
-      }
-    }
-  });
+  store_double_centered(
+      [&](Index i) { return (scale * D.row(i).template cast<double>()).array().square(); },
+      Vector<double>::Constant(n, 1 / double(n)),
+      [&](Index i, const auto& cells) {
+        D.row(i) = (cells / -2 / scale / scale).template cast<T>();
+      },
+      context);
   require(std::isfinite(largest_magnitude(D.data(), D.size())),
           "The squared distances are too large for their type. Divide D by a constant.");
   return D;

@@ -6,8 +6,8 @@
 
 #include "../core/random.hpp"
 #include "complement.hpp"
-#include "dense_eigen.hpp"
 #include "operators.hpp"
+#include "whitening.hpp"
 
 namespace fastembed {
 
@@ -211,19 +211,13 @@ class BlockLanczos {
     for (Index i = 0; i < A_.size; ++i) block(i, column) = T(scale * (random_.uniform() - 0.5));
   }
 
-  /// Makes the block orthonormal and orthogonal to the basis, through the eigenvectors of its Gram
-  /// matrix (Stathopoulos and Wu 2002). Directions shorter than `noise` mark a breakdown, and
-  /// random ones replace them.
+  /// Makes the block orthonormal and orthogonal to the basis. Directions shorter than `noise` mark
+  /// a breakdown, and random ones replace them.
   void orthonormalize(Matrix<T>& block, Matrix<double> gram, double noise) {
     for (bool projected = false;; projected = true) {
-      const DenseEigen axes(std::move(gram), context_);
-      const Vector<double>& lengths = axes.values();
-      Matrix<double> factor = axes.vectors(width_, context_);
-      const double floor = std::max(kEpsilon<T> * lengths[0], square(noise));
-      for (Index j = 0; j < width_; ++j) {
-        factor.col(j) *= floor > 0 ? 1 / std::sqrt(std::max(lengths[j], floor)) : 0;
-      }
-      const Matrix<T> rounded = factor.cast<T>();
+      const Whitening axes(std::move(gram), kEpsilon<T>, square(noise), context_);
+      const Vector<double>& lengths = axes.lengths;
+      const Matrix<T> rounded = axes.factor.cast<T>();
       block = multiply<T>(block, rounded, context_);
       if (projected && lengths[width_ - 1] > 0.25) return;
       const double resolved = kEpsilon<T> * lengths[0];

@@ -32,16 +32,13 @@ Matrix<double> orthonormal_part(Matrix<double> block, const Project& project,
   for (const double shortest : {square(1e4 * kEpsilon<double>), 0.25}) {
     if (block.cols() == 0) break;
     project(block);
-    const DenseEigen axes(
+    const Whitening axes(
         scales.asDiagonal() * inner_products<double>(block, block, context) * scales.asDiagonal(),
-        context);
-    const double floor = std::max(shortest, 64 * kEpsilon<double> * axes.values()[0]);
-    const Index kept = (axes.values().array() > floor).count();
-    if (kept == 0) return Matrix<double>(block.rows(), 0);
-    const Matrix<double> factor = scales.asDiagonal() * axes.vectors(kept, context) *
-                                  axes.values().head(kept).cwiseSqrt().cwiseInverse().asDiagonal();
+        64 * kEpsilon<double>, shortest, context);
+    if (axes.resolved == 0) return Matrix<double>(block.rows(), 0);
+    const Matrix<double> factor = scales.asDiagonal() * axes.factor.leftCols(axes.resolved);
     block = multiply<double>(block, factor, context);
-    scales.setOnes(kept);
+    scales.setOnes(axes.resolved);
   }
   return block;
 }

@@ -1,19 +1,16 @@
 // A short summary of wide rows, from which their distances can be estimated.
 #pragma once
 
-#include "../linalg/dense_eigen.hpp"
+#include "../linalg/whitening.hpp"
 #include "cells.hpp"
 
 namespace fastembed::detail {
 
 /// An orthonormal basis for the columns. Those that add nothing become zero.
 inline Matrix<float> orthonormal_columns(const Matrix<float>& block, const Context& context) {
-  const DenseEigen gram(inner_products<float>(block, block, context), context);
-  Matrix<float> factor = gram.vectors(block.cols(), context).cast<float>();
-  for (Index j = 0; j < block.cols(); ++j) {
-    const double value = gram.values()[j];
-    factor.col(j) *= value > kEpsilon<float> * gram.values()[0] ? float(1 / std::sqrt(value)) : 0;
-  }
+  const Whitening axes(inner_products<float>(block, block, context), kEpsilon<float>, 0, context);
+  Matrix<float> factor = axes.factor.cast<float>();
+  factor.rightCols(block.cols() - axes.resolved).setZero();
   return multiply<float>(block, factor, context);
 }
 
