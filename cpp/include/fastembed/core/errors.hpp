@@ -46,12 +46,33 @@ constexpr struct CountedFromZero {
 /// Made of text, numbers, stream manipulators, the markers above and other messages.
 class Message {
  public:
+  /// Refers to one of those. Its type is erased, so that each message needs no code of its own.
+  struct Piece {
+    template <class Value>
+    Piece(const Value& value)
+        : pointer(&value), add([](Message& to, std::ostringstream& stream, const void* erased) {
+            to.add(stream, *static_cast<const Value*>(erased));
+          }) {}
+    Piece(const char* text)
+        : pointer(text), add([](Message& to, std::ostringstream&, const void* erased) {
+            to.add(Kind::kText, static_cast<const char*>(erased), 0);
+          }) {}
+
+    const void* pointer;
+    void (*add)(Message&, std::ostringstream&, const void*);
+  };
+
+  Message() = default;
   Message(const char* text) : parts_{{Kind::kText, text}} {}
 
-  template <class... Pieces>
-  explicit Message(const Pieces&... pieces) {
+  template <class... Values>
+  explicit Message(const Values&... values) : Message(of({Piece(values)...})) {}
+
+  EIGEN_DONT_INLINE static Message of(std::initializer_list<Piece> pieces) {
+    Message message;
     std::ostringstream stream;
-    (add(stream, pieces), ...);
+    for (const Piece& piece : pieces) piece.add(message, stream, piece.pointer);
+    return message;
   }
 
   const std::vector<MessagePart>& parts() const { return parts_; }
@@ -75,10 +96,10 @@ class Message {
  private:
   using Kind = MessagePart::Kind;
 
-  template <class Piece>
-  void add(std::ostringstream& stream, const Piece& piece) {
+  template <class Value>
+  void add(std::ostringstream& stream, const Value& value) {
     stream.str("");
-    stream << piece;
+    stream << value;
     add(Kind::kText, stream.str(), 0);
   }
   template <Kind K>
@@ -120,10 +141,14 @@ class TooLarge : public std::bad_alloc, public detail::Message {
 
 namespace detail {
 
+[[noreturn]] EIGEN_DONT_INLINE inline void refuse(std::initializer_list<Message::Piece> pieces) {
+  throw InputError(Message::of(pieces));
+}
+
 /// Throws an InputError of these pieces, unless the condition holds.
 template <class... Pieces>
 void require(bool condition, const Pieces&... pieces) {
-  if (!condition) throw InputError(Message(pieces...));
+  if (!condition) refuse({Message::Piece(pieces)...});
 }
 
 /// Runs work on a part of the input, whose errors then name each position by number(position).

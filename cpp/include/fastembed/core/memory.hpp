@@ -70,9 +70,9 @@ void require_memory(double bytes, const Message& job, const Pieces&... way_out) 
   static const double total = std::min(physical_memory(), cgroup_memory_limit());
   const double limit = std::min(total, room_under_ulimit());
   if (bytes <= limit) return;
-  throw TooLarge(Message(std::fixed, std::setprecision(limit < 1e9 ? 2 : 1), job, " needs ",
-                         bytes / 1e9, " GB of memory, and this process can have ", limit / 1e9,
-                         " GB. ", way_out...));
+  throw TooLarge(Message(std::setiosflags(std::ios::fixed), std::setprecision(limit < 1e9 ? 2 : 1),
+                         job, " needs ", bytes / 1e9, " GB of memory, and this process can have ",
+                         limit / 1e9, " GB. ", way_out...));
 }
 
 #ifdef MADV_HUGEPAGE

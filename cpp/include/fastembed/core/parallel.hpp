@@ -24,7 +24,7 @@ inline int thread_count(const Context& context) {
 /// Carries the first exception out of a team, whose other threads should then stop.
 class FirstError {
  public:
-  void run_team(int threads, const std::function<void(int thread)>& job) {
+  void run_team(int threads, FunctionRef<void(int thread)> job) {
     detail::run_team(threads, [&](int thread) {
       try {
         job(thread);
@@ -101,7 +101,7 @@ class Crowding {
 };
 
 inline void run_tasks(const Context& context, Index tasks,
-                      const std::function<void(Index task, int thread)>& run) {
+                      FunctionRef<void(Index task, int thread)> run) {
   const int threads = tasks > 1 ? thread_count(context) : 1;
   thread_local Crowding crowding;
   double start = threads > 1 ? Crowding::now() : 0;
@@ -128,8 +128,8 @@ inline void run_tasks(const Context& context, Index tasks,
 }
 
 inline void run_tasks_in_order(const Context& context, Index tasks,
-                               const std::function<void(Index task, int thread)>& run,
-                               const std::function<void(int thread)>& finish) {
+                               FunctionRef<void(Index task, int thread)> run,
+                               FunctionRef<void(int thread)> finish) {
   FirstError error;
   std::atomic<Index> next{0}, finished{0};
   const auto take_turns = [&](int thread) {

@@ -1,7 +1,7 @@
 // A team of threads: the only OpenMP in the library (version 2.0, for MSVC), or our own pool.
 #pragma once
 
-#include <functional>
+#include "function_ref.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -23,7 +23,7 @@ inline bool in_team() { return omp_in_parallel(); }
 inline int default_threads() { return omp_get_max_threads(); }
 inline void set_default_threads(int count) { omp_set_num_threads(count); }
 
-inline void run_team(int threads, const std::function<void(int thread)>& job) {
+inline void run_team(int threads, FunctionRef<void(int thread)> job) {
 #pragma omp parallel num_threads(threads)
   job(omp_get_thread_num());
 }
@@ -49,7 +49,7 @@ inline int default_threads() {
   return team_state.threads > 0 ? team_state.threads : usual;
 }
 
-inline void run_team(int threads, const std::function<void(int thread)>& job) {
+inline void run_team(int threads, FunctionRef<void(int thread)> job) {
   thread_local ThreadPool pool;
   pool.run(threads, [&](int thread) {
     team_state.inside = true;

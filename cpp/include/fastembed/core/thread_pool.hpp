@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <condition_variable>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -12,12 +11,14 @@
 #include <unistd.h>
 #endif
 
+#include "function_ref.hpp"
+
 namespace fastembed::detail {
 
 /// The helpers of one calling thread. They start when first needed, and end with it.
 class ThreadPool {
  public:
-  using Job = std::function<void(int thread)>;
+  using Job = FunctionRef<void(int thread)>;
 
   ThreadPool() = default;
   ThreadPool(const ThreadPool&) = delete;

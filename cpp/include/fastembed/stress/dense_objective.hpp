@@ -100,8 +100,8 @@ class DenseObjective final : public Objective {
     return copy;
   }
 
-  void sweep(Index totals_per_point, const std::function<void(const Strip<T>&, Band&)>& visit,
-             const std::function<void(const Band&)>& merge) const {
+  void sweep(Index totals_per_point, FunctionRef<void(const Strip<T>&, Band&)> visit,
+             FunctionRef<void(const Band&)> merge) const {
     const bool plain = criterion_.loss == Loss::kStress && line_.is_identity() && pairs_.complete();
     parallel_reduce(
         context_, tiles_.size(), kTileHeight, [] { return Band(); },

@@ -196,7 +196,7 @@ class OrdinalRegression final : public RisingTransformation {
     }
   }
 
-  void for_each_tie(const Context& context, const std::function<void(Index, Index)>& visit) const {
+  void for_each_tie(const Context& context, FunctionRef<void(Index, Index)> visit) const {
     const Index count = Index(short_.size());
     // The ties of a few pairs, as in one row of a table, are not worth sharing out.
     const Index chunk = pairs_.count < kFewPairs ? kFewPairs : std::clamp<Index>(count / 16, 1, 64);

@@ -165,8 +165,7 @@ class Placer final : Objective {
 /// Calls place_rows(begin, end, placer, result) on small chunks of the new rows.
 inline Matrix<double> place_all(
     const StressModel& model, const Matrix<double>& map, Index rows, Index cols,
-    const Context& context,
-    const std::function<void(Index, Index, Placer&, Matrix<double>&)>& place_rows) {
+    const Context& context, FunctionRef<void(Index, Index, Placer&, Matrix<double>&)> place_rows) {
   require_fitted_columns(cols, map.rows());
   require(map.size() > 0 && model.curve.knots.size() == model.curve.heights.size(),
           "The model is damaged.");
