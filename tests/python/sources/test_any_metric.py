@@ -64,6 +64,18 @@ def test_rough_distances_lose_no_tight_group_or_far_query(metric, params, outlie
     assert_recall(true[30:], indices[30:], distances[30:], 0.985)
 
 
+@pytest.mark.parametrize("size", [1e-9, 1e-3, 1e3])
+def test_bray_curtis_finds_the_neighbours_of_rows_with_unusual_totals(size):
+    X = np.exp(clusters(4400, 10) / 4)
+    X[:12] *= size
+    model = KNeighborsTransformer(n_neighbors=10, metric="braycurtis").fit(X)
+    queries = np.vstack([X[:12], X[30:80] + 0.1])
+    true = cdist(queries, X, "braycurtis")
+    distances, indices = model.kneighbors(queries)
+    assert_recall(true[:12], indices[:12], distances[:12], 1)
+    assert_recall(true[12:], indices[12:], distances[12:], 0.985)
+
+
 def test_wide_rows_of_little_structure_reach_their_recall():
     X = (gaussian(5000, 130) + 0.5 * gaussian(50, 130, seed=1).repeat(100, 0)).astype("f4")
     true = cdist(X[::20], X, "cosine")

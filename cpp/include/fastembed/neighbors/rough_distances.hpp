@@ -1,4 +1,4 @@
-// Cheap stand-ins for the Manhattan, Minkowski and Canberra distances.
+// Cheap stand-ins for the Manhattan, Bray-Curtis, Minkowski and Canberra distances.
 #pragma once
 
 #include "../core/medians.hpp"
@@ -55,12 +55,13 @@ template <class T>
 class RoughFrame {
  public:
   /// Whether there is a stand-in, and it saves more than measuring its neighbours again costs.
-  static bool suits(Metric metric, Index columns) {
+  static bool suits(Metric metric, const View<T>& X) {
     constexpr Index kLeastColumns = 8;
     if (metric.kind == MetricKind::kMinkowski)  // Other powers leave a float's range.
       return metric.p >= 0.25 && metric.p < 16;
-    return Bytes::kNative && columns >= kLeastColumns &&
-           (metric.kind == MetricKind::kCanberra || metric.kind == MetricKind::kManhattan);
+    return Bytes::kNative && X.cols() >= kLeastColumns &&
+           (metric.kind == MetricKind::kCanberra || metric.kind == MetricKind::kManhattan ||
+            (metric.kind == MetricKind::kBrayCurtis && X.minCoeff() >= 0));
   }
 
   RoughFrame(const View<T>& X, Metric metric)
@@ -75,10 +76,11 @@ class RoughFrame {
       limit_ = CanberraCodes::kLargest;
       return;
     }
+    if (metric.kind == MetricKind::kBrayCurtis) center_.setZero();
     double largest = 0;
     for (Index i = 0; i < X.rows(); ++i)
       largest = std::max<double>(largest, (X.row(i) - center_).cwiseAbs().maxCoeff());
-    if (metric.kind == MetricKind::kManhattan) {
+    if (metric.kind != MetricKind::kMinkowski) {
       std::vector<double> extents(X.rows());
       for (Index i = 0; i < X.rows(); ++i) extents[i] = ManhattanCodes::extent(X.row(i) - center_);
       // A few huge rows must not make the rest coarse. Their own distances then show as far off.
@@ -94,9 +96,13 @@ class RoughFrame {
   }
 
   /// A rough distance is the true one times this.
-  T scale() const { return scale_; }
-  /// The relative error that the stand-in's own formula stays within.
-  T tolerance() const { return metric_.kind == MetricKind::kCanberra ? T(0.07) : T(0.02); }
+  T scale() const { return metric_.kind == MetricKind::kBrayCurtis ? 1 : scale_; }
+  /// The error that the stand-in's own formula stays within, at this distance.
+  T tolerance(T distance) const {
+    // A small row can round to zeros, which are at 1 from all others, as it nearly is from most.
+    if (metric_.kind == MetricKind::kBrayCurtis) distance = std::min(distance, 1 - distance);
+    return distance * (metric_.kind == MetricKind::kCanberra ? T(0.07) : T(0.02));
+  }
   /// How many rows beyond the k nearest it may rank before one of them.
   Index spare(Index k) const {
     return metric_.kind == MetricKind::kCanberra ? 3 + k / 5 : 1 + k / 16;
@@ -119,6 +125,8 @@ class RoughFrame {
       const auto A = from.dense<float>(), B = to.dense<float>();
       if (metric.kind == MetricKind::kManhattan)
         return make_pairwise<RoundedDistances<ManhattanCodes>>(0, A, B);
+      if (metric.kind == MetricKind::kBrayCurtis)
+        return make_pairwise<RoundedDistances<BrayCurtisCodes>>(0, A, B);
       if (metric.kind == MetricKind::kCanberra)
         return make_pairwise<RoundedDistances<CanberraCodes>>(0, A, B);
       return make_pairwise<RoughMinkowski>(from, A, B, metric);
@@ -126,10 +134,9 @@ class RoughFrame {
     return {Rows(std::move(rows)), std::move(measure)};
   }
 
-  /// The true distance between two rows.
+  /// The true distance between two rows. A tile would fill a whole register of pairs for it.
   T distance(const T* a, const T* b) const {
     using P = Pack<T>;
-    const P tiny(std::numeric_limits<T>::min());
     const auto fold = [&](const auto& step) {
       P total(0);
       for_each_pack<T>(center_.size(), [&](Index j, Index lanes) {
@@ -139,23 +146,26 @@ class RoughFrame {
     };
     if (metric_.kind == MetricKind::kManhattan)
       return fold([](P sum, P x, P y) { return sum + abs(x - y); }).sum();
+    if (metric_.kind == MetricKind::kBrayCurtis) {
+      // In the frame's units, so that neither sum overflows.
+      const P unit(scale_);
+      const T apart = fold([=](P sum, P x, P y) { return sum + abs(unit * x - unit * y); }).sum();
+      const T total = fold([=](P sum, P x, P y) { return sum + abs(unit * x + unit * y); }).sum();
+      return apart == 0 ? 0 : apart / total;
+    }
     if (metric_.kind == MetricKind::kCanberra) {
       return fold([](P sum, P x, P y) {
                // Large values are halved, so that their sum cannot overflow.
                const P factor = select(max(abs(x), abs(y)) < P(1), P(1), P(T(0.5)));
-               x = x * factor, y = y * factor;
-               return sum + select(x == y, P(0), abs(x - y) / (abs(x) + abs(y)));
+               return sum + canberra_term(x * factor, y * factor);
              })
           .sum();
     }
-    // Relative to the largest difference, so that no power overflows.
     const T largest = fold([](P most, P x, P y) { return max(most, abs(x - y)); }).max_lane();
     if (largest == 0) return 0;
-    const T sum =
-        fold([&](P total, P x, P y) {
-          const P share = abs(x - y) / P(largest);
-          return total + ((P(0) < share) & exp_or_zero(P(T(metric_.p)) * log(max(share, tiny))));
-        }).sum();
+    const T sum = fold([&](P total, P x, P y) {
+                    return total + minkowski_term(x, y, P(largest), P(T(metric_.p)));
+                  }).sum();
     return largest * std::pow(sum, T(1 / metric_.p));
   }
 

@@ -96,8 +96,7 @@ class RoughSearch final : public Search<T> {
         nearest.offer(distances.data(), length, [&](Index r) { return lists.indices(i, r); });
         nearest.write(found, i);
         const T radius = found.distances(i, k - 1);
-        if (radius > 0 &&
-            !(error / T(length) < frame_.tolerance() * radius && std::isfinite(radius)))
+        if (radius > 0 && !(error / T(length) < frame_.tolerance(radius) && std::isfinite(radius)))
           found.distances(i, 0) = NAN;
       }
     });

@@ -1,5 +1,5 @@
-// Manhattan and Canberra distances between rows that are rounded to 16 bits, at three times the
-// rate of floats.
+// Manhattan, Bray-Curtis and Canberra distances between rows that are rounded to 16 bits, at three
+// times the rate of floats.
 #pragma once
 
 #include "../pairwise/pairwise.hpp"
@@ -43,6 +43,13 @@ struct ManhattanCodes {
   static FASTEMBED_INLINE Floats total(Bytes sum) { return sum.totals() + Floats(65536); }
   static FASTEMBED_INLINE Floats distance(Floats above, Floats of_x, Floats of_y) {
     return above + max(above + of_y - of_x, Floats(0));
+  }
+};
+
+/// Without negative values, Σ |x + y| is the sum of the two rows.
+struct BrayCurtisCodes : ManhattanCodes {
+  static FASTEMBED_INLINE Floats distance(Floats above, Floats of_x, Floats of_y) {
+    return ManhattanCodes::distance(above, of_x, of_y) / max(of_x + of_y, Floats(1));
   }
 };
 

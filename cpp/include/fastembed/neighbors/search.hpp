@@ -45,12 +45,13 @@ std::shared_ptr<const Search<T>> choose_search(const Points& points, Index k,
   }
   if (options.recall == 1 || points.size() <= kAlwaysExact) return nullptr;
   const std::optional<Metric>& metric = points.measure().metric;
-  if (metric && RoughFrame<T>::suits(*metric, points.rows().cols())) {
+  const Points typed(points.rows().as(sizeof(T) == 4, false), points.measure());
+  if (metric && RoughFrame<T>::suits(*metric, typed.rows().dense<T>())) {
     auto rough =
-        std::make_shared<const RoughSearch<T>>(points, k, options.recall, options.seed, context);
+        std::make_shared<const RoughSearch<T>>(typed, k, options.recall, options.seed, context);
     if (rough->reaches_recall()) return rough;
   }
-  return std::make_shared<const PivotSearch<T>>(points, k, options.recall, options.seed, context);
+  return std::make_shared<const PivotSearch<T>>(typed, k, options.recall, options.seed, context);
 }
 
 }  // namespace detail

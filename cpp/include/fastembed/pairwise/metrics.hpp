@@ -78,6 +78,24 @@ T require_comparable(Strided<T> X, Strided<T> Y, const Context& context,
   return std::max(largest, require_finite<T>(Y, name_of_y, context));
 }
 
+/// a / b, and 0 where a is.
+template <class T>
+FASTEMBED_INLINE Pack<T> ratio_or_zero(Pack<T> a, Pack<T> b) {
+  return select(a == Pack<T>(0), Pack<T>(0), a / b);
+}
+
+template <class T>
+FASTEMBED_INLINE Pack<T> canberra_term(Pack<T> x, Pack<T> y) {
+  return ratio_or_zero(abs(x - y), abs(x) + abs(y));
+}
+
+/// |x - y|ᵖ relative to the pair's largest difference, so that no power overflows.
+template <class T>
+FASTEMBED_INLINE Pack<T> minkowski_term(Pack<T> x, Pack<T> y, Pack<T> largest, Pack<T> p) {
+  const Pack<T> share = ratio_or_zero(abs(x - y), largest), tiny(std::numeric_limits<T>::min());
+  return (Pack<T>(0) < share) & exp_or_zero(p * log(max(share, tiny)));
+}
+
 /// The distances from the rows of X, to which it refers, to those of Y, which it copies.
 template <class T>
 class MetricDistances final : public Pairwise<T> {
@@ -147,11 +165,10 @@ class MetricDistances final : public Pairwise<T> {
       reduce_features<T, 2>(features, columns_, col, tile, step, finish, keep_tile);
     };
     const P zero(0), one(1), unit(1 / scale_);
-    const P unknown_one(
-        scale_ / scale_);  // The compiler would turn a multiply-add by 1 back into an addition.
-    const auto ratio = [=](P a, P b) { return select(a == zero, zero, a / b); };
+    // The compiler would turn a multiply-add by a plain 1 back into an addition.
+    const P unknown_one(scale_ / scale_);
     const auto total = [](const Sums& s) { return s.first; };
-    const auto quotient = [=](const Sums& s) { return ratio(s.first, s.second); };
+    const auto quotient = [=](const Sums& s) { return ratio_or_zero(s.first, s.second); };
     const auto in_units = [=](P x) { return x * unit; };
     switch (metric_.kind) {
       case MetricKind::kEuclidean:
@@ -172,7 +189,7 @@ class MetricDistances final : public Pairwise<T> {
       case MetricKind::kMinkowski:
         reduce([](Sums& s, P x, P y) { s.first = max(s.first, abs(x - y)); }, total);
         if (metric_.kind == MetricKind::kMinkowski && std::isfinite(metric_.p)) {
-          // Relative to the pair's largest difference, so that no power overflows.
+          // The second sum now holds each pair's largest difference.
           const P p(T(metric_.p)), tiny(std::numeric_limits<T>::min());
           const auto root = [=](const Sums& s) {
             return s.second * exp(log(max(s.first, one)) / p);
@@ -189,12 +206,8 @@ class MetricDistances final : public Pairwise<T> {
                 },
                 root, true);
           } else {
-            reduce_two(
-                [=](Sums& s, P x, P y) {
-                  const P share = ratio(abs(x - y), s.second);
-                  s.first += (zero < share) & exp_or_zero(p * log(max(share, tiny)));
-                },
-                root, true);
+            reduce_two([=](Sums& s, P x, P y) { s.first += minkowski_term(x, y, s.second, p); },
+                       root, true);
           }
         }
         return map_tile(tile, in_units);
@@ -212,10 +225,11 @@ class MetricDistances final : public Pairwise<T> {
               s.first += abs(x - y);
               s.second += abs(x) + abs(y);
             },
-            [=](const Sums& s) { return min(ratio(s.first + s.first, s.second + s.first), one); });
+            [=](const Sums& s) {
+              return min(ratio_or_zero(s.first + s.first, s.second + s.first), one);
+            });
       case MetricKind::kCanberra:
-        return reduce([=](Sums& s, P x, P y) { s.first += ratio(abs(x - y), abs(x) + abs(y)); },
-                      total);
+        return reduce([=](Sums& s, P x, P y) { s.first += canberra_term(x, y); }, total);
       case MetricKind::kJaccard:  // It always has overlaps.
       case MetricKind::kHamming:
         return reduce([=](Sums& s, P x, P y) { s.first += select(x == y, zero, one); },
