@@ -10,7 +10,7 @@ from ._base.errors import Option
 from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, choice, whole_number
 from ._base.transient import transient
-from ._base.warning import warn
+from ._base.warning import warn_of_zero_axes
 from ._data.arrays import Array, Data, cast, row_weights
 from ._data.condensed import count_points
 from ._estimators.diagnostics import Diagnostics, describe_shares
@@ -123,14 +123,13 @@ class ClassicalMDS(WeightedRows, DistanceEstimator, SpectralEstimator):
         vars(self)[SHARES] = cast(fit.inertia_ratio.clip(0), dtype) if fit.euclidean else None
         self._inertia = fit.inertia_ratio.copy(), fit.weights.copy()
         self.additive_constant_ = fit.additive_constant
-        if flat := np.count_nonzero(fit.inertia_ratio <= 0):
-            warn(
-                f"Only {count - flat} of the {count} axes have a positive eigenvalue, so the "
-                "rest are zero. Ask for fewer components or, if the distances are not "
-                "Euclidean, set ",
-                Option("correction"),
-                ". A column that dwarfs the rest can also hide axes.",
-            )
+        warn_of_zero_axes(
+            fit.inertia_ratio <= 0,
+            "axes have a positive eigenvalue",
+            "Ask for fewer components or, if the distances are not Euclidean, set ",
+            Option("correction"),
+            ". A column that dwarfs the rest can also hide axes.",
+        )
 
     def diagnostics(self) -> Diagnostics:
         facts, shares = super().diagnostics(), self._available_shares()

@@ -20,7 +20,7 @@ from ._base.parameters import (
     whole_number,
 )
 from ._base.transient import transient
-from ._base.warning import warn
+from ._base.warning import warn, warn_of_zero_axes
 from ._data.arrays import Array, Data, Rows, csr_to_core, is_sparse
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.graph_axes import GraphAxes
@@ -179,11 +179,8 @@ class Isomap(GraphAxes):
                 Option("n_neighbors" if self._radius is None else "radius"),
                 ". If not, map each alone.",
             )
-        if flat := np.count_nonzero(fit.inertia_ratio <= 0):
-            warn(
-                f"Only {options.n_components - flat} of the {options.n_components} axes have a "
-                "positive eigenvalue, so the rest are zero. Ask for fewer components."
-            )
+        zero = fit.inertia_ratio <= 0
+        warn_of_zero_axes(zero, "axes have a positive eigenvalue", "Ask for fewer components.")
 
     def _options(self) -> _core.IsomapOptions:
         choice("eigen_solver", self.eigen_solver, ["auto", "arpack", "dense"])

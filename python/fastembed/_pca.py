@@ -15,9 +15,10 @@ from ._base.running import one_thread
 from ._data.arrays import Array, Data, cast, float_type, row_weights, to_core
 from ._data.blocks import LocalBlocks, RowBlocks, has_weight, mapped_blocks
 from ._data.containers import is_dask
+from ._data.summaries import MOMENTS, State, moments_of
 from ._estimators.diagnostics import Diagnostics
 from ._estimators.estimator import Estimator, WeightedRows, dask_blocks
-from ._estimators.moments import MOMENTS, Batches, ClippedBlocks, State, moments_of, pca_by_products
+from ._estimators.pca_of_blocks import Batches, ClippedBlocks, pca_by_products
 from ._estimators.principal import PrincipalEstimator, holds_bytes, require_count
 
 SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")

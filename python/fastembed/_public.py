@@ -9,9 +9,10 @@ from ._isomap import Isomap
 from ._kernel_pca import KernelPCA
 from ._linalg import double_center, factor_gram, top_eigenpairs
 from ._mds import MDS
-from ._neighbors import calibrate_perplexity, nearest_neighbors
+from ._neighbors import nearest_neighbors
 from ._neighbors_transformer import KNeighborsTransformer
 from ._pca import PCA
+from ._perplexity import calibrate_perplexity
 from ._rda import RDA
 from ._saving import load, save
 from ._similarities import to_dissimilarity

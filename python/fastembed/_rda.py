@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from . import _core
 from ._base.errors import InputError, Option
 from ._base.fields import NUMBER, Field
 from ._base.parameters import Count, RandomState, optional_whole_number, whole_number
-from ._base.warning import warn
+from ._base.warning import warn_of_zero_axes
 from ._data.arrays import Array, Data, cast
 from ._data.designs import Terms, design_of, read_columns
 from ._data.labels import Alignment
@@ -186,12 +184,11 @@ class RDA(DistanceEstimator, SpectralEstimator):
         scores = list(zip(design.variables, fit.variable_scores, strict=True))
         self.correlations_ = {v.name: values[0].copy() for v, values in scores if not v.levels}
         self.centroids_ = {v.name: v.by_level(values) for v, values in scores if v.levels}
-        real = np.count_nonzero(fit.constrained.inertia_ratio > 0)
-        if count is not None and real < count:
-            warn(
-                f"Only {real} of the {count} constrained axes can have any spread, so the rest are "
-                "zero. Lower ",
-                Option("n_components"),
+        if count is not None:
+            warn_of_zero_axes(
+                fit.constrained.inertia_ratio <= 0,
+                "constrained axes can have any spread",
+                *("Lower ", Option("n_components")),
                 ", and take further axes from residual_embedding_.",
             )
 

@@ -19,7 +19,7 @@ from ._base.parameters import (
     whole_number,
 )
 from ._base.transient import transient
-from ._base.warning import warn
+from ._base.warning import warn, warn_of_zero_axes
 from ._data.arrays import Array, Data, Rows, cast, densify
 from ._estimators.graph_axes import GraphAxes
 from ._sources.metrics import MetricLike
@@ -245,12 +245,8 @@ class SpectralEmbedding(GraphAxes):
                 "tell those apart. ",
                 *ending,
             )
-        if surplus := np.count_nonzero(~self.embedding_.any(axis=0)):
-            count = self._n_features_out
-            warn(
-                f"Only {count - surplus} of the {count} axes exist for so few distinct rows, so "
-                "the rest are zero. Ask for fewer components."
-            )
+        zero = np.count_nonzero(self.embedding_, axis=0) == 0
+        warn_of_zero_axes(zero, "axes exist for so few distinct rows", "Ask for fewer components.")
 
     @transient
     def _model(self) -> _core.SpectralEmbeddingModel:

@@ -111,16 +111,21 @@ def renumbering_rows(number: Callable[[int], SupportsIndex]) -> Iterator[None]:
         RENUMBERINGS.reset(before)
 
 
+def name_input(error: Exception, name: Part) -> None:
+    """Make an error say which of several inputs it is about."""
+    if isinstance(error, InputError):
+        error.reword("In ", name, ": ", *error.parts)
+    else:
+        error.args = (f"In {name}: {error}",)
+
+
 @contextmanager
 def naming_input(name: Part) -> Iterator[None]:
-    """Make an error say which of several inputs it is about."""
+    """Apply `name_input` to the errors of a block."""
     try:
         yield
-    except InputError as error:
-        error.reword("In ", name, ": ", *error.parts)
-        raise
     except (TypeError, ValueError) as error:
-        error.args = (f"In {name}: {error}",)
+        name_input(error, name)
         raise
 
 

@@ -6,6 +6,8 @@ from inspect import currentframe
 from pathlib import Path
 from types import FrameType
 
+import numpy as np
+from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from .. import _core
@@ -30,6 +32,13 @@ def warn(*parts: Part, category: Callable[..., Warning] = InputWarning) -> None:
         for number in RENUMBERINGS.get():
             warning.renumber_rows(number)
     warnings.warn(warning, stacklevel=level)
+
+
+def warn_of_zero_axes(zero: NDArray[np.bool_], reason: str, *cure: Part) -> None:
+    """`zero` marks the axes that came out as zero. The reason says what the others have."""
+    if zero.any():
+        real = f"Only {len(zero) - zero.sum()} of the {len(zero)}"
+        warn(f"{real} {reason}, so the rest are zero. ", *cure)
 
 
 def warn_unless_converged(convergence: _core.Convergence) -> None:

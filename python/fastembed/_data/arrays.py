@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
 from .. import _core
-from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option, Row
+from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option, Row, name_input
 from .containers import loaded
 from .frames import cell_types, holds_vectors, text_columns
 
@@ -102,7 +102,7 @@ def as_rows(
                 ".",
             ) from None
         if name != "X":  # NumPy's message does not say which input it means.
-            error.args = (f"In {name}: {error}",)
+            name_input(error, name)
         raise
     if is_sparse(rows):
         if not rows.has_canonical_format:

@@ -4,17 +4,16 @@ A sample would not do: a column that marks a rare group is constant in it.
 """
 
 from functools import partial
-from operator import add
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _core
 from .._base.errors import renumbering_rows
 from .._base.fittable import is_fitted
 from .._base.parameters import keywords
-from .._data.arrays import Array, Data, Rows, as_rows, densify, is_sparse
-from .metrics import MetricLike, fit_metric, varying_columns
+from .._data.arrays import Array, Data, is_sparse
+from .._data.summaries import columns_of, moments_of, scatter_of
+from .metrics import MetricLike, fit_metric, require_varying
 from .per_feature import PerFeature
 
 if TYPE_CHECKING:
@@ -41,23 +40,13 @@ def fit_metric_to_blocks(
 
 def _covariance(blocks: "DaskBlocks", metric: str) -> Array:
     """Only its diagonal, unless the metric needs the rest."""
-    n, whole = blocks.shape[0], metric == "mahalanobis"
-    # Sums about one of the rows lose few digits, and are exactly 0 in a constant column.
-    origin = densify(as_rows(blocks.take(np.arange(1)))).astype(np.float64)
-    totals = blocks.reduce(partial(_sums, origin, whole), add, np.empty(0))
-    sums, products = totals[0], totals[1:]
-    covariance = (products - (sums[:, None] if whole else sums) * sums / n) / max(n - 1, 1)
-    variances = covariance.diagonal() if whole else covariance[0]
-    varying_columns(np.stack([variances > 0, np.zeros_like(variances)]), metric)
-    return np.asarray(covariance if whole else variances)
-
-
-def _sums(origin: Array, whole: bool, rows: Rows, _: Array, context: _core.Context) -> Array:
-    """The sums of the columns, and below them those of their squares or products."""
-    wide = densify(rows).astype(np.float64)
-    _core.require_finite(wide, "X", context)
-    wide -= origin
-    return np.vstack([wide.sum(axis=0), wide.T @ wide if whole else (wide * wide).sum(axis=0)])
+    if metric == "mahalanobis":
+        scatter = scatter_of(moments_of(blocks, np.empty(0)))
+        squares = scatter.diagonal()
+    else:
+        scatter = squares = columns_of(blocks, np.empty(0)).spread ** 2
+    require_varying(squares > 0, metric)
+    return scatter / max(blocks.shape[0] - 1, 1)
 
 
 def _telling_rows(metric: MetricLike, params: dict[str, Any], blocks: "DaskBlocks") -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._base.errors import Column, InputError, Option
+from .._base.errors import Column, InputError, Option, naming_input
 from .._data.arrays import Array, Data
 from .._data.designs import Variable, read_columns, variable_of
 from .._data.labels import Alignment
@@ -37,12 +37,10 @@ class Constraints:
 def read_constraints(table: Data, aligned: Alignment) -> Constraints:
     if table is None:
         return Constraints(np.empty((0, 0)), [])
-    try:
+    with naming_input(Option("constraints")):
         columns = read_columns(table, aligned, "the table")
         coded = [part for item in columns.items() for part in _coded(variable_of(*item))]
         values = np.column_stack([cells for _, cells in coded])
-    except (TypeError, ValueError) as error:
-        raise InputError("In ", Option("constraints"), f": {error}") from None
     return Constraints(values, [name for name, _ in coded])
 
 

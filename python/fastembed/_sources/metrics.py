@@ -87,12 +87,16 @@ def fit_metric(
 def varying_columns(X: Data, metric: str) -> Array:
     """The rows, for a metric that divides by the spread of each column."""
     rows = densify(as_rows(X))
-    if (constant := (rows == rows[0]).all(axis=0)).any():
+    require_varying((rows != rows[0]).any(axis=0), metric)
+    return rows
+
+
+def require_varying(varies: Array, metric: str) -> None:
+    if not varies.all():
         raise InputError(
-            *("Column ", Column(constant.argmax()), COUNTED_FROM_ZERO),
+            *("Column ", Column(varies.argmin()), COUNTED_FROM_ZERO),
             f" is constant, and {metric!r} divides by its variance. Drop that column.",
         )
-    return rows
 
 
 def inverse_covariance(covariance: Array) -> Array:

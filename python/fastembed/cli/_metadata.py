@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .._base.errors import naming_input
 from .._data.arrays import Array, Data
 from .._data.labels import listed
 from .._files import formats
@@ -18,13 +19,11 @@ from ._tables import Needs, Table, ids_of, joined, spellings
 
 
 def join_metadata(table: Table, args: Namespace, needs: Needs) -> None:
-    try:
+    with naming_input(f"--metadata {args.metadata}"):
         sheet = formats.read(args.metadata, Hints(args.encoding, header=True, verbatim=None))
         if not isinstance(sheet, Sheet):
             raise ValueError("It needs named columns, with a row for each sample.")
         columns = columns_by_name(sheet)
-    except ValueError as error:
-        raise ValueError(f"In --metadata {args.metadata}: {error}") from error
     if table.ids:
         keys = key_columns(table, sheet)
         rows = matched_rows(table, joined(ids_of(keys)) or [], args, needs)

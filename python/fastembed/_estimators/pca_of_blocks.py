@@ -1,34 +1,19 @@
-"""PCA of rows that come in blocks. What is summed travels between processes as plain tuples."""
+"""PCA of rows that come in blocks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from operator import add
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from .. import _core
-from .._base.fields import NUMBER, Record
-from .._base.running import one_thread
 from .._data.arrays import Array, Rows, is_sparse, to_core
-from .._data.blocks import LocalBlocks, RowBlocks, Summarise
+from .._data.blocks import RowBlocks, Summarise
+from .._data.summaries import MOMENTS, State, columns_of
 
 T = TypeVar("T")
-#: The parts of MOMENTS, and then the rows that add to its correlations.
-State: TypeAlias = Any
-
-#: The correlation matrix has d rows or none.
-MOMENTS = Record(
-    rows=int,
-    weight=NUMBER,
-    squared_weight=NUMBER,
-    mean="d",
-    spread="d",
-    correlation="cd",
-    epsilon=NUMBER,
-)
-
 
 # Merging costs as much as d rows do, so summaries wait until they hold this many for each column.
 WAITING_ROWS_PER_COLUMN = 4
@@ -69,18 +54,8 @@ class ClippedBlocks(RowBlocks):
         return self.blocks.reduce(partial(_clip_first, self.clipping, summarise), merge, weights)
 
 
-def columns_of(blocks: RowBlocks, weights: Array) -> _core.Columns:
-    return _core.Columns(blocks.reduce(_block_columns, _merge_columns, weights))
-
-
 def height_of(state: State) -> int:
     return 1 + len(MOMENTS.of(state).correlation) + len(state[-1])
-
-
-def moments_of(blocks: RowBlocks, weights: Array) -> State:
-    """In one pass."""
-    context = blocks.context if isinstance(blocks, LocalBlocks) else None
-    return blocks.reduce(_block_moments, partial(_merge_moments, context), weights)
 
 
 def pca_by_products(
@@ -106,22 +81,6 @@ def _clip_first(
     if is_sparse(rows):
         cells = type(rows)((cells, rows.indices, rows.indptr), shape=rows.shape)
     return summarise(cells.reshape(rows.shape), weights, context)
-
-
-def _block_moments(rows: Rows, weights: Array, context: _core.Context) -> State:
-    return _core.moments_of(to_core(rows), weights, context)
-
-
-def _merge_moments(context: _core.Context | None, a: State, b: State) -> State:
-    return _core.merge_moments([a, b], context or one_thread())
-
-
-def _block_columns(rows: Rows, weights: Array, context: _core.Context) -> Any:
-    return _core.describe_columns(to_core(rows), weights, context).state()
-
-
-def _merge_columns(a: Any, b: Any) -> Any:
-    return _core.Columns(a).merge(_core.Columns(b)).state()
 
 
 def _block_product(
