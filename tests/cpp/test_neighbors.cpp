@@ -109,6 +109,29 @@ TEST(stand_ins_find_the_true_neighbors) {
   }
 }
 
+TEST(streamed_lists_are_the_held_ones_with_their_doubts_settled) {
+  Matrix<float> X = structured_rows(kAlwaysExact + 1, 9);
+  // Rounding cannot tell these rows apart, and the next lies beyond any measured reach.
+  const Matrix<float> tight = 1e-6f * X.topRows(6);
+  X.topRows(6) = tight;
+  X.row(6) *= 5;
+  for (const MetricKind kind : {MetricKind::kManhattan, MetricKind::kChebyshev}) {
+    const Context context(2);
+    const NeighborIndex index(Points(X, Metric{kind}), 4);
+    const Neighbors<float> held = index.among<float>(4, context);
+    const auto streamed = collect_lists<float>(X.rows(), 4, [&](const TakeLists<float>& take) {
+      return index.stream<float>(4, take, context).value();
+    });
+    CHECK(streamed.indices == held.indices && streamed.distances == held.distances);
+    CHECK(streamed.order == held.order && (held.indices.topRows(6).array() < 6).all());
+  }
+}
+
+TEST(a_stand_in_finds_the_true_neighbors_of_amounts) {
+  const Matrix<double> X = structured_rows(kSmall + kQueries, 9).cast<double>().cwiseAbs();
+  check_approximate<RoughSearch<double>>(Points(X, Metric{MetricKind::kBrayCurtis}));
+}
+
 TEST(rounded_manhattan_sums_hold_the_farthest_rows) {
   Matrix<float> X = 0.3f * Random(3).normal_matrix<float>(40, 301);
   // Twice each, since the very largest row is left out of the scale.

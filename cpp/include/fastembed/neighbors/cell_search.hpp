@@ -44,34 +44,27 @@ class CellSearch {
 
   /// The k nearest others of each indexed row.
   Neighbors<T> among(Index k, double recall, const Context& context) const {
-    Neighbors<T> all(index.points.rows(), k);
-    Searched searched = stream(k, recall, context, [&](const auto&, Neighbors<T>& lists) {
-      put_rows(all, lists.order, lists);
+    return collect_lists<T>(index.points.rows(), k, [&](const TakeLists<T>& take) {
+      return stream(k, recall, context, take);
     });
-    all.order = std::move(searched.order);
-    all.recall = searched.recall;
-    return all;
   }
 
   /// Hands over those lists batch by batch.
   Searched stream(Index k, double recall, const Context& context, const TakeLists<T>& take) const {
     const Index n = index.points.rows();
-    Vector<T> radii(n), true_radii = Vector<T>::Constant(n, -1);  // By slot, and by sampled row.
-    true_radii(sample.rows) = sample.radii(k + 1);
-    std::atomic<Index> hits;
+    Vector<T> radii(n);  // By slot.
+    SampleHits<T> hits(sample, n, k);
     const auto hand_over = [&](Batch& batch, const std::vector<Index>& slots) {
       Neighbors<T> lists(Index(slots.size()), k);
       for (Index q = 0; q < lists.indices.rows(); ++q) {
         write(batch, q, slots[q], lists, q);
         radii[slots[q]] = lists.distances(q, k - 1);
         lists.order.push_back(index.slots.items[slots[q]]);
-        if (const T radius = true_radii[lists.order[q]]; radius >= 0)
-          hits += hits_within(lists, q, radius);
       }
+      hits.add(lists);
       take(slots, lists);
     };
     const auto outcome = sample.widen_until(recall, k, [&](Reach reach) {
-      hits = 0;
       search(
           index.points, index.slots, true, k + 1, reach, context,
           [] { return std::vector<Index>(); },
@@ -80,7 +73,7 @@ class CellSearch {
             std::iota(slots.begin(), slots.end(), begin);
             hand_over(batch, slots);
           });
-      return sample.rows.empty() ? 1 : double(hits) / double(k * sample.distances.rows());
+      return hits.take_recall();
     });
     const std::vector<Index> doubted =
         those_with(n, [&](Index slot) { return !(radii[slot] <= outcome.usual); });

@@ -1,12 +1,12 @@
 // A partition of space into the cells of k-means centroids, numbered so that near cells are close.
 #pragma once
 
-#include <numeric>
 #include <vector>
 
 #include "../core/medians.hpp"
 #include "../core/random.hpp"
 #include "../linalg/products.hpp"
+#include "arrange.hpp"
 
 namespace fastembed::detail {
 
@@ -25,9 +25,9 @@ class Cells {
     for (int round = 0; round < kRounds; ++round) {
       move_centroids(X, sample, assign(X, &sample, context), context);
     }
-    std::vector<Index> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    arrange(order.begin(), order.end());
+    const std::vector<Index> order = arranged(count, [&](Index a, Index b) {
+      return squared_distance(&centroids_(a, 0), &centroids_(b, 0), centroids_.cols());
+    });
     centroids_ = take_rows<float>(centroids_, order);
   }
 
@@ -96,27 +96,6 @@ class Cells {
             if (sizes[c - begin] > 0) centroids_.row(c) = sums.row(c - begin) / sizes[c - begin];
           }
         });
-  }
-
-  /// Orders cells by halving them again and again between two that are far apart.
-  void arrange(std::vector<Index>::iterator first, std::vector<Index>::iterator last) const {
-    if (last - first <= 2) return;
-    const auto distance = [&](Index a, Index b) {
-      return squared_distance(&centroids_(a, 0), &centroids_(b, 0), centroids_.cols());
-    };
-    const auto farthest_from = [&](Index a) {
-      return *std::max_element(first, last,
-                               [&](Index b, Index c) { return distance(a, b) < distance(a, c); });
-    };
-    const Index end = farthest_from(*first), start = farthest_from(end);
-    std::vector<std::pair<float, Index>> along;
-    for (auto c = first; c != last; ++c)
-      along.emplace_back(distance(*c, start) - distance(*c, end), *c);
-    std::sort(along.begin(), along.end());
-    std::transform(along.begin(), along.end(), first,
-                   [](const auto& entry) { return entry.second; });
-    arrange(first, first + (last - first) / 2);
-    arrange(first + (last - first) / 2, last);
   }
 
   T scale_;

@@ -100,24 +100,4 @@ Neighbors<T> search_exhaustively(const Points& points, const Points& reference, 
   });
 }
 
-/// Searches exhaustively for the rows that a faster search left in doubt.
-template <class T>
-void settle_doubts(const Points& queries, const Points& points, bool own, Neighbors<T>& found,
-                   const Context& context) {
-  const std::vector<Index> rows =
-      those_with(queries.size(), [&](Index i) { return std::isnan(found.distances(i, 0)); });
-  if (rows.empty()) return;
-  const Index k = found.indices.cols();
-  const Neighbors<T> exact = renumbering(
-      MessagePart::Kind::kRow, [&](Index i) { return rows[i]; },
-      [&] { return search_exhaustively<T>(queries.subset(rows), points, k + own, context); });
-  for (Index i = 0; i < Index(rows.size()); ++i) {
-    for (Index from = 0, to = 0; to < k; ++from) {
-      if (own && exact.indices(i, from) == rows[i]) continue;
-      found.indices(rows[i], to) = exact.indices(i, from);
-      found.distances(rows[i], to++) = exact.distances(i, from);
-    }
-  }
-}
-
 }  // namespace fastembed::detail

@@ -81,6 +81,27 @@ void put_rows(Neighbors<T>& all, const std::vector<Row>& rows, const Neighbors<T
   }
 }
 
+/// Some of the lists that were handed over.
+template <class T>
+Neighbors<T> take_lists(const Neighbors<T>& lists, const std::vector<Index>& chosen) {
+  Neighbors<T> some;
+  some.indices = take_rows<PointId>(lists.indices, chosen);
+  some.distances = take_rows<T>(lists.distances, chosen);
+  for (const Index q : chosen) some.order.push_back(lists.order[q]);
+  return some;
+}
+
+/// All the lists that stream(take) hands over.
+template <class T, class Stream>
+Neighbors<T> collect_lists(Index rows, Index k, const Stream& stream) {
+  Neighbors<T> all(rows, k);
+  Searched searched = stream(
+      [&](const std::vector<Index>&, Neighbors<T>& lists) { put_rows(all, lists.order, lists); });
+  all.order = std::move(searched.order);
+  all.recall = searched.recall;
+  return all;
+}
+
 /// Takes further neighbours of some rows into their lists, which keep the nearest. Row i of the
 /// offer is for rows[i]. Both are sorted, and on a tie the offer comes second.
 template <class T>

@@ -8,6 +8,7 @@
 #include "../core/groups.hpp"
 #include "../core/medians.hpp"
 #include "../core/ranking.hpp"
+#include "arrange.hpp"
 #include "balls.hpp"
 #include "exhaustive.hpp"
 
@@ -52,8 +53,7 @@ struct PivotIndex {
     };
     pivots = from_row(first_pivot);
     cell_pivots = from_row(first_cell_pivot);
-    between_cells_ = to_matrix(cell_pivots.among(context).template as<T>(), true, context);
-    between_cells_ = between_cells_.array().isFinite().select(between_cells_, 0);
+    between_cells_ = finite_distances(cell_pivots, context);
     measure_spreads(points, context);
   }
 
@@ -115,7 +115,14 @@ struct PivotIndex {
         means.row(part.group) = mean_of(sample, &groups.items[part.begin], part.end - part.begin);
       chosen = Points(Rows(std::move(means)), points.measure());
     }
-    return chosen;
+    const Matrix<T> between = finite_distances(chosen, context);
+    return chosen.subset(arranged(count, [&](Index a, Index b) { return between(a, b); }));
+  }
+
+  /// Pairs that are unknown or infinite must not upset a sorting, so they count as 0.
+  static Matrix<T> finite_distances(const Points& points, const Context& context) {
+    const Matrix<T> all = to_matrix(points.among(context).template as<T>(), true, context);
+    return all.unaryExpr([](T d) { return d < std::numeric_limits<T>::max() / 64 ? d : T(0); });
   }
 
   /// Of presences, it has the most frequent ones, and as many as the rows have on average.
@@ -166,11 +173,7 @@ struct PivotIndex {
     const Cell& cell = cells[c];
     PointId* const own = &members.items[members.offsets[c]];
     const std::vector<Index> given(own, own + cell.size);
-    Matrix<T> distances =
-        to_matrix(points.subset(given).among(context).template as<T>(), true, context);
-    // Pairs that are unknown or infinite must not upset the sorting.
-    distances =
-        distances.unaryExpr([](T d) { return d < std::numeric_limits<T>::max() / 64 ? d : T(0); });
+    const Matrix<T> distances = finite_distances(points.subset(given), context);
     std::vector<PointId> order(cell.size);
     std::iota(order.begin(), order.end(), 0);
     order_leaves(distances, order.data(), cell.size);

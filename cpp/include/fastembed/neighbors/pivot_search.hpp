@@ -148,17 +148,25 @@ class PivotSearch final : public Search<T> {
   const Points& points() const { return points_; }
 
   Neighbors<T> among(Index k, const Context& context) const override {
+    return collect_lists<T>(points_.size(), k,
+                            [&](const TakeLists<T>& take) { return *stream(k, take, context); });
+  }
+
+  std::optional<Searched> stream(Index k, const TakeLists<T>& take,
+                                 const Context& context) const override {
     const PairwiseRef distances = points_.against(index_.table, context);
-    Neighbors<T> found;
-    const auto [recall, usual] = sample_.widen_until(recall_, k, [&](Reach reach) {
-      found = {};
-      found = search(distances.as<T>(), index_.members, true, k, reach, context);
-      return recall_within(found, sample_.rows, sample_.radii(k + 1));
+    SampleHits<T> hits(sample_, points_.size(), k);
+    const auto outcome = sample_.widen_until(recall_, k, [&](Reach reach) {
+      const T usual = sample_.usual_radius(k, reach);
+      const auto hand_over = [&](const std::vector<Index>& places, Neighbors<T>& lists) {
+        hits.add(lists);
+        doubt_beyond(usual, lists);
+        take(places, lists);
+      };
+      search(distances.as<T>(), index_.members, true, k, reach, hand_over, context);
+      return hits.take_recall();
     });
-    found.order = index_.members.items;
-    found.recall = recall;
-    doubt_beyond(usual, found);
-    return found;
+    return Searched{index_.members.items, outcome.recall};
   }
 
   Neighbors<T> nearest(const Points& given, Index k, const Context& context,
@@ -167,17 +175,21 @@ class PivotSearch final : public Search<T> {
     const Points queries(rows, points_.measure());
     const Groups homes(index_.nearest_pivots(queries, index_.cell_pivots, context),
                        index_.cell_pivots.size());
-    Neighbors<T> found =
-        search(queries.against(index_.table, context).template as<T>(), homes, false, k,
-               sample_.for_queries(k, recall_).suited_to(strays), context);
+    Neighbors<T> found(queries.size(), k);
+    search(
+        queries.against(index_.table, context).template as<T>(), homes, false, k,
+        sample_.for_queries(k, recall_).suited_to(strays),
+        [&](const std::vector<Index>&, Neighbors<T>& lists) {
+          put_rows(found, lists.order, lists);
+        },
+        context);
     if (strays == Strays::kSearchedExactly) doubt_beyond(largest_usual(sample_.radii(k)), found);
     return found;
   }
 
  private:
-  Neighbors<T> search(const Pairwise<T>& distances, const Groups& homes, bool own, Index k,
-                      Reach reach, const Context& context) const {
-    Neighbors<T> found(distances.rows, k);
+  void search(const Pairwise<T>& distances, const Groups& homes, bool own, Index k, Reach reach,
+              const TakeLists<T>& take, const Context& context) const {
     const std::vector<Groups::Part> tasks = homes.parts(queries_at_once(k));
     const Index room = round_up(largest_part(tasks), kTileAlignment);
     std::atomic<Index> finished{0};
@@ -186,10 +198,14 @@ class PivotSearch final : public Search<T> {
         [&](Index t, Index, PivotBatch<T>& batch) {
           const auto [home, begin, end] = tasks[t];
           batch.run(&homes.items[begin], end - begin, home, own, reach, context);
-          for (Index q = begin; q < end; ++q) batch.nearest[q - begin].write(found, homes.items[q]);
+          Neighbors<T> lists(end - begin, k);
+          lists.order.assign(homes.items.begin() + begin, homes.items.begin() + end);
+          std::vector<Index> places(end - begin);
+          std::iota(places.begin(), places.end(), begin);
+          for (Index q = 0; q < end - begin; ++q) batch.nearest[q].write(lists, q);
+          take(places, lists);
           context.report(double(++finished) / double(tasks.size()));
         });
-    return found;
   }
 
   void calibrate(Index k, std::uint64_t seed, const Context& context) {

@@ -1,6 +1,8 @@
 // How far a cell search must look, as measured on a sample's true neighbours.
 #pragma once
 
+#include <atomic>
+
 #include "../core/medians.hpp"
 #include "../core/simd.hpp"
 #include "neighbors.hpp"
@@ -166,11 +168,15 @@ struct ReachSample {
     }
     for (int attempts = 1;; present = present.widened(attempts++)) {
       const double reached = search(present);
-      if (present.everywhere()) return {reached, kInfinity<T>};
       // A margin keeps the sample's own error from breaking the promise.
-      if (reached >= 1 - 0.8 * (1 - recall))
-        return {reached, largest_usual(radii(k + 1), kOwnSlack<T>)};
+      if (present.everywhere() || reached >= 1 - 0.8 * (1 - recall))
+        return {reached, usual_radius(k, present)};
     }
+  }
+
+  /// The distance of an indexed row's k-th other beyond which this reach leaves it in doubt.
+  T usual_radius(Index k, Reach reach) const {
+    return reach.everywhere() ? kInfinity<T> : largest_usual(radii(k + 1), kOwnSlack<T>);
   }
 
   /// The reach that covers `share` of the k nearest. The real recall is higher, since a search
@@ -210,6 +216,31 @@ struct ReachSample {
     cut(&Reach::leaves, missed);
     return found;
   }
+};
+
+/// Counts the true neighbours of a sample's rows among lists that are handed over, on any thread.
+template <class T>
+class SampleHits {
+ public:
+  SampleHits(const ReachSample<T>& sample, Index rows, Index k)
+      : true_radii_(Vector<T>::Constant(rows, -1)), wanted_(k * Index(sample.rows.size())) {
+    true_radii_(sample.rows) = sample.radii(k + 1);
+  }
+
+  void add(const Neighbors<T>& lists) {
+    for (Index q = 0; q < lists.indices.rows(); ++q) {
+      if (const T radius = true_radii_[lists.order[q]]; radius >= 0)
+        hits_ += hits_within(lists, q, radius);
+    }
+  }
+
+  /// It then counts anew.
+  double take_recall() { return wanted_ ? double(hits_.exchange(0)) / double(wanted_) : 1; }
+
+ private:
+  Vector<T> true_radii_;  // By row, and negative outside the sample.
+  Index wanted_;
+  std::atomic<Index> hits_{0};
 };
 
 }  // namespace fastembed::detail

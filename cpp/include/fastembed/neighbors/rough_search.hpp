@@ -2,6 +2,7 @@
 // and their true distances decide among them.
 #pragma once
 
+#include "doubts.hpp"
 #include "pivot_search.hpp"
 #include "rough_distances.hpp"
 
@@ -24,9 +25,17 @@ class RoughSearch final : public Search<T> {
   bool reaches_recall() const { return search_.has_value(); }
 
   Neighbors<T> among(Index k, const Context& context) const override {
-    Neighbors<float> lists = search_->among(listed(k), context);
-    settle_doubts(search_->points(), search_->points(), true, lists, context);
-    return measured(rows_, true, lists, k, context);
+    return collect_lists<T>(rows_.rows(), k,
+                            [&](const TakeLists<T>& take) { return *stream(k, take, context); });
+  }
+
+  std::optional<Searched> stream(Index k, const TakeLists<T>& take,
+                                 const Context& context) const override {
+    const auto measure = [&](const std::vector<Index>& places, Neighbors<float>& lists) {
+      Neighbors<T> found = measured(rows_, true, lists, k, context);
+      take(places, found);
+    };
+    return stream_settled<float>(*search_, search_->points(), listed(k), measure, context);
   }
 
   Neighbors<T> nearest(const Points& queries, Index k, const Context& context,
@@ -71,28 +80,27 @@ class RoughSearch final : public Search<T> {
   }
 
   /// The k nearest in each list. A row stays in doubt if it was, or if its rough distances were far
-  /// off, as when it was clipped or its neighbours are nearer than a step of the rounding.
+  /// off, as when it was clipped or its neighbours are nearer than a step of the rounding. With
+  /// `own`, the lists are some that were handed over.
   Neighbors<T> measured(const Rows& queries, bool own, const Neighbors<float>& lists, Index k,
                         const Context& context) const {
     const auto X = rows_.dense<T>(), Q = queries.dense<T>();
-    const Index length = lists.indices.cols();
-    Neighbors<T> found(Q.rows(), k);
+    const Index count = lists.indices.rows(), length = lists.indices.cols();
+    Neighbors<T> found(count, k);
     found.order = lists.order;
-    found.recall = lists.recall;
-    parallel_for(context, Q.rows(), chunk_for(length * X.cols()), [&](Index begin, Index end) {
+    parallel_for(context, count, chunk_for(length * X.cols()), [&](Index begin, Index end) {
       Nearest<T> nearest(k);
       Vector<T> distances(length);
-      for (Index place = begin; place < end; ++place) {
-        // In this order, a row's neighbours are often still in the cache.
-        const Index i = own ? lists.order[place] : place;
+      for (Index i = begin; i < end; ++i) {
+        const Index query = own ? lists.order[i] : i;
         for (Index r = 0; r < length; ++r)
           prefetch_row(X.row(lists.indices(i, r)).data(), X.cols());
         T error = 0;
         for (Index r = 0; r < length; ++r) {
-          distances[r] = frame_.distance(Q.row(i).data(), X.row(lists.indices(i, r)).data());
+          distances[r] = frame_.distance(Q.row(query).data(), X.row(lists.indices(i, r)).data());
           error += std::abs(distances[r] - T(lists.distances(i, r)) / frame_.scale());
         }
-        nearest.reset(own ? std::optional(i) : std::nullopt);
+        nearest.reset(own ? std::optional(query) : std::nullopt);
         nearest.offer(distances.data(), length, [&](Index r) { return lists.indices(i, r); });
         nearest.write(found, i);
         const T radius = found.distances(i, k - 1);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../core/lazy.hpp"
+#include "doubts.hpp"
 #include "euclidean_search.hpp"
 #include "rough_search.hpp"
 #include "sparse_search.hpp"
@@ -108,7 +109,7 @@ class NeighborIndex {
                                          const Context& context) const {
     const auto& [floats, doubles] = searches(context);
     const auto search = std::get<sizeof(T) == 8>(std::tie(floats, doubles));
-    return search ? search->stream(k, take, context) : std::nullopt;
+    return search ? detail::stream_settled(*search, points_, k, take, context) : std::nullopt;
   }
 
   /// The points nearest to each query, of which it takes only the rows. A query's result does not

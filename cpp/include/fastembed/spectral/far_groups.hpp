@@ -20,7 +20,7 @@ struct FarGroup {
   double inertia = 0;  ///< Their weighted squared distances from the rest, in any common unit.
 };
 
-/// The distance beyond which a point is far. At most a quarter of the points are.
+/// The distance beyond which a point is far. Those up to the upper quartile never are.
 inline double far_bound(const Vector<double>& lengths) {
   // Six gaps between the median and the upper quartile are four standard deviations. The least
   // ratio serves where distances tie, and leave no gap.
