@@ -10,20 +10,15 @@ import sys
 import zipfile
 from collections.abc import Callable
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from .contents import Hints, reading
 
-Bytes = bytes | memoryview
-
 STANDARD_STREAM = Path("-")
 # The format and the layout are judged from this many lines.
 HEAD_LINES = 40
-LINE_END = re.compile(b"\n")
 
 
 def unzip(data: bytes) -> bytes:
@@ -49,34 +44,29 @@ def plain_path(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
 
 
-def read_bytes(path: Path) -> Bytes:
+def read_bytes(path: Path) -> bytes:
+    data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
     if decompress := DECOMPRESSORS.get(path.suffix.lower()):
-        packed = path.read_bytes()
         with reading(path, f"one file compressed as {path.suffix}"):
-            return decompress(packed)
-    if path == STANDARD_STREAM:
-        return sys.stdin.buffer.read()
-    # NumPy asks for large pages of memory, which fill four times as fast. It cannot read a pipe.
-    return np.fromfile(path, np.uint8).data if path.is_file() else path.read_bytes()
+            return decompress(data)
+    return data
 
 
 class Text:
-    def __init__(self, path: Path, hints: Hints, data: Bytes | None = None) -> None:
+    def __init__(self, path: Path, hints: Hints, data: bytes | None = None) -> None:
         self.path, self._encoding = path, hints.encoding
         self.suffix = plain_path(path).suffix.lower()
         data = read_bytes(path) if data is None else data
         if self._encoding != Hints.encoding:
             data = self._decoded(data, self._encoding).encode()
-        if data[: len(codecs.BOM_UTF8)] == codecs.BOM_UTF8:
-            data = data[len(codecs.BOM_UTF8) :]
+        data = data.removeprefix(codecs.BOM_UTF8)
         #: The number of the first line that is not skipped.
         self.first_line = 1 + max(hints.skip or 0, 0)
         if re.search(b"\r(?!\n)", data[: end_of_lines(data, self.first_line + HEAD_LINES)]):
             data = with_newlines(data)
         #: UTF-8. Its line ends may be Windows', which `head` and `whole` turn into "\n".
         self.data = data[end_of_lines(data, self.first_line - 1) :]
-        if self.data[-1:] != b"\n":
-            self.data = b"".join([self.data, b"\n"])
+        self.data += b"\n" * (not self.data.endswith(b"\n"))
         self.head = self._decoded(with_newlines(self.data[: end_of_lines(self.data, HEAD_LINES)]))
 
     @cached_property
@@ -102,9 +92,9 @@ class Text:
         text.first_line = self.first_line
         return text
 
-    def _decoded(self, data: Bytes, encoding: str = "utf-8") -> str:
+    def _decoded(self, data: bytes, encoding: str = "utf-8") -> str:
         try:
-            return str(data, encoding)
+            return data.decode(encoding)
         except LookupError as error:
             raise ValueError(f"--encoding {encoding} is not a known encoding.") from error
         except UnicodeError as error:
@@ -115,12 +105,13 @@ class Text:
             ) from error
 
 
-def with_newlines(data: Bytes) -> bytes:
-    data = bytes(data)
+def with_newlines(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
-def end_of_lines(data: Bytes, count: int) -> int:
+def end_of_lines(data: bytes, count: int) -> int:
     """Where the first so many lines end."""
-    ends = [0, *(found.end() for found in islice(LINE_END.finditer(data), count))]
-    return ends[-1] if len(ends) > count else len(data)
+    end = 0
+    while count > 0 and end < len(data):
+        end, count = data.find(b"\n", end) + 1 or len(data), count - 1
+    return end
