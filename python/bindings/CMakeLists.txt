@@ -46,9 +46,9 @@ endif()
 foreach(isa IN LISTS FASTEMBED_ISAS)
   set(module _core_${isa})
   pybind11_add_module(${module} NO_EXTRAS
-    module.cpp core.cpp pairwise.cpp pca.cpp gram.cpp spectral.cpp mds.cpp neighbors.cpp layout.cpp
-    embedding.cpp umap.cpp isomap.cpp spectral_embedding.cpp quality.cpp ordination.cpp
-    similarities.cpp)
+    module.cpp errors.cpp threads.cpp inputs.cpp pairwise.cpp gram.cpp pca.cpp spectral.cpp mds.cpp
+    neighbors.cpp layout.cpp embedding.cpp umap.cpp isomap.cpp spectral_embedding.cpp quality.cpp
+    ordination.cpp similarities.cpp)
   fastembed_configure(${module} ${isa})
   set_target_properties(${module} PROPERTIES UNITY_BUILD ${FASTEMBED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   target_compile_definitions(${module} PRIVATE FASTEMBED_MODULE=${module}

@@ -14,6 +14,16 @@ std::tuple<Vector<double>, py::array, Convergence> to_tuple(Eigenpairs<T> pairs)
 }  // namespace
 
 void register_gram(py::module_& m) {
+  py::class_<EigenOptions>(m, "EigenOptions")
+      .def(py::init<>())
+      .def_readwrite("tolerance", &EigenOptions::tolerance)
+      .def_readwrite("max_iterations", &EigenOptions::max_iterations)
+      .def_readwrite("seed", &EigenOptions::seed);
+
+  py::class_<Convergence>(m, "Convergence")
+      .def_readonly("iterations", &Convergence::iterations)
+      .def_readonly("converged", &Convergence::converged);
+
   m.def(
       "top_eigenpairs",
       [](const PairwiseRef& A, Index count, const EigenOptions& options, const Context& context) {

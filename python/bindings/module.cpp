@@ -2,7 +2,9 @@
 #include "convert.hpp"
 
 namespace fastembed::bindings {
-void register_core(py::module_&);
+void register_errors(py::module_&);
+void register_threads(py::module_&);
+void register_inputs(py::module_&);
 void register_pairwise(py::module_&);
 void register_pca(py::module_&);
 void register_gram(py::module_&);
@@ -21,10 +23,12 @@ void register_ordination(py::module_&);
 
 PYBIND11_MODULE(FASTEMBED_MODULE, m) {
   using namespace fastembed::bindings;
-  register_core(m);
+  register_errors(m);
+  register_threads(m);
+  register_inputs(m);
   register_pairwise(m);
-  register_pca(m);
   register_gram(m);
+  register_pca(m);
   register_spectral(m);
   register_similarities(m);
   register_mds(m);
