@@ -36,12 +36,10 @@ def moments_of(blocks: RowBlocks, weights: Array) -> State:
     return blocks.reduce(_block_moments, partial(_merge_moments, context), weights)
 
 
-def scatter_of(state: State) -> Array:
-    """Σ (x - mean)(x - mean)ᵀ."""
-    moments, rows = MOMENTS.of(state), state[-1]
-    correlation = rows.T @ rows + (moments.correlation if len(moments.correlation) else 0)
-    scatter: Array = moments.spread[:, None] * correlation * moments.spread
-    return scatter
+def correlation_of(state: State) -> Array:
+    held, rows = MOMENTS.of(state).correlation, state[-1]
+    correlation: Array = rows.T @ rows + (held if len(held) else 0)
+    return correlation
 
 
 def _block_moments(rows: Rows, weights: Array, context: _core.Context) -> State:

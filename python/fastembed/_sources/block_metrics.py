@@ -12,9 +12,9 @@ from .._base.errors import renumbering_rows
 from .._base.fittable import is_fitted
 from .._base.parameters import keywords
 from .._data.arrays import Array, Data, is_sparse
-from .._data.summaries import columns_of, moments_of, scatter_of
-from .metrics import MetricLike, fit_metric, require_varying
+from .metrics import MetricLike, fit_metric
 from .per_feature import PerFeature
+from .spreads import lacks_spreads, spreads_of
 
 if TYPE_CHECKING:
     from .._data.dask_blocks import DaskBlocks
@@ -28,25 +28,14 @@ def fit_metric_to_blocks(
 ) -> tuple[MetricLike, dict[str, Any]]:
     """A metric and parameters that leave nothing for `fit_metric` to learn. At most one pass."""
     params = keywords("metric_params", params)
-    if metric in ("seuclidean", "mahalanobis") and not {"V", "VI"} & set(params):
-        return metric, params | {"V": _covariance(blocks, str(metric))}
+    if lacks_spreads(metric, params):
+        return metric, params | spreads_of(blocks, str(metric))
     if metric == "gower" or (isinstance(metric, PerFeature) and not is_fitted(metric)):
         chosen = _telling_rows(metric, params, blocks)
         rows = blocks.take(chosen)
         with renumbering_rows(chosen.item):
             return fit_metric(metric, params, rows)
     return metric, params
-
-
-def _covariance(blocks: "DaskBlocks", metric: str) -> Array:
-    """Only its diagonal, unless the metric needs the rest."""
-    if metric == "mahalanobis":
-        scatter = scatter_of(moments_of(blocks, np.empty(0)))
-        squares = scatter.diagonal()
-    else:
-        scatter = squares = columns_of(blocks, np.empty(0)).spread ** 2
-    require_varying(squares > 0, metric)
-    return scatter / max(blocks.shape[0] - 1, 1)
 
 
 def _telling_rows(metric: MetricLike, params: dict[str, Any], blocks: "DaskBlocks") -> Array:

@@ -9,16 +9,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .. import _core
-from .._base.errors import COUNTED_FROM_ZERO, Column, InputError, Option
+from .._base.errors import InputError, Option
 from .._base.fittable import is_fitted
 from .._base.parameters import is_flag, keywords, number_or_infinity, refusal
+from .._base.running import one_thread
 from .._base.warning import warn
-from .._data.arrays import Array, Data, as_rows, densify
+from .._data.arrays import Array, Data, as_rows
+from .._data.blocks import LocalBlocks
 from .features import Abundances, Features, Foreign, Whitened
 from .foreign import foreign_metrics, is_foreign_metric
 from .per_feature import Gower, PerFeature
 from .precomputed import Affinities, Distances
 from .source import Source
+from .spreads import inverse_covariance, lacks_spreads, spreads_of
 from .standardized import STANDARDIZED_METRICS, Standardized, refuse_parameters
 
 MetricLike: TypeAlias = str | PerFeature | Callable[..., float]
@@ -75,41 +78,13 @@ def fit_metric(
     if isinstance(metric, PerFeature) or metric == "gower":
         chosen = deepcopy(metric) if isinstance(metric, PerFeature) else Gower()
         return chosen.set_params(**params).fit(X), {}
-    if metric == "seuclidean" and "V" not in params:
-        params["V"] = varying_columns(X, metric).var(axis=0, ddof=1)
-    if metric == "mahalanobis" and "VI" not in params:
+    if lacks_spreads(metric, params):
+        rows = as_rows(X)
+        params |= spreads_of(LocalBlocks(rows, one_thread(), step=rows.shape[0]), str(metric))
+    elif metric == "mahalanobis" and "VI" not in params:
         # scikit-learn's neighbour search, and so its TSNE, also takes the covariance itself.
-        covariance = params.pop("V") if "V" in params else np.cov(varying_columns(X, metric).T)
-        params["VI"] = inverse_covariance(np.atleast_2d(covariance))
+        params["VI"] = inverse_covariance(np.atleast_2d(params.pop("V")))
     return metric, params
-
-
-def varying_columns(X: Data, metric: str) -> Array:
-    """The rows, for a metric that divides by the spread of each column."""
-    rows = densify(as_rows(X))
-    require_varying((rows != rows[0]).any(axis=0), metric)
-    return rows
-
-
-def require_varying(varies: Array, metric: str) -> None:
-    if not varies.all():
-        raise InputError(
-            *("Column ", Column(varies.argmin()), COUNTED_FROM_ZERO),
-            f" is constant, and {metric!r} divides by its variance. Drop that column.",
-        )
-
-
-def inverse_covariance(covariance: Array) -> Array:
-    spreads = np.sqrt(covariance.diagonal())
-    if np.isfinite(covariance).all() and (
-        not spreads.all()
-        or np.linalg.matrix_rank(covariance / spreads / spreads[:, None]) < len(spreads)
-    ):
-        raise ValueError(
-            "'mahalanobis' inverts the covariance, but some columns follow from the others, as "
-            "shares that add up to 1 do. Drop them, or map PCA(whiten=True) scores instead."
-        )
-    return np.asarray(np.linalg.inv(covariance))
 
 
 def whitening_axes(metric: object, params: dict[str, Any]) -> Array | None:

@@ -7,7 +7,7 @@ import scipy.sparse
 import sklearn.metrics
 from scipy.spatial.distance import cdist, squareform
 
-from fastembed import MDS, TSNE, ClassicalMDS, Gower, pairwise_distances
+from fastembed import MDS, TSNE, ClassicalMDS, Gower, nearest_neighbors, pairwise_distances
 from fastembed._sources import foreign
 from helpers import DISTANCES, assert_close, distances_of, gaussian, padded_sparse
 
@@ -230,3 +230,29 @@ def test_sparse_rows_with_mostly_full_columns_far_from_zero(metric):
     X[[3, -1]] = 0
     found = pairwise_distances(padded_sparse(X[100:]), padded_sparse(X[:100]), metric)
     np.testing.assert_allclose(found, cdist(X[100:], X[:100], metric), rtol=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["seuclidean", "mahalanobis"])
+def test_spreads_of_many_float32_rows_far_from_zero(metric):
+    X = (gaussian(200_000, 3) * [0.01, 1, 1] + [52.2, 0, 0]).astype("f4")
+    covariance = np.cov(X.T.astype(float))
+    params = {"V": covariance.diagonal()}
+    params = params if metric == "seuclidean" else {"VI": np.linalg.inv(covariance)}
+    indices, distances = nearest_neighbors(X, 3, metric)
+    true = np.take_along_axis(cdist(X[:20], X, metric, **params), indices[:20], 1)
+    # The first column is itself rounded to 0.0004 of its deviation.
+    np.testing.assert_allclose(distances[:20], true, atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_mahalanobis_refuses_float32_shares(seed):
+    shares = np.random.default_rng(seed).dirichlet(np.ones(5), 2000).astype("f4")
+    with pytest.raises(ValueError, match="follow from the others"):
+        pairwise_distances(shares, metric="mahalanobis")
+    assert pairwise_distances(shares[:50, 1:], metric="mahalanobis")[0, 1:].all()
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1e170])
+def test_a_variance_beyond_the_range_is_refused(unit):
+    with pytest.raises(ValueError, match=r"Column 1 .* too large or small"):
+        pairwise_distances(gaussian(9, 2) * [1, unit], metric="seuclidean")
