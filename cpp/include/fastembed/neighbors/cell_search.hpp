@@ -53,7 +53,7 @@ class CellSearch {
   Searched stream(Index k, double recall, const Context& context, const TakeLists<T>& take) const {
     const Index n = index.points.rows();
     Vector<T> radii(n);  // By slot.
-    SampleHits<T> hits(sample, n, k);
+    SampleHits<T> hits(n, sample.rows, sample.radii(k + 1), k);
     const auto hand_over = [&](Batch& batch, const std::vector<Index>& slots) {
       Neighbors<T> lists(Index(slots.size()), k);
       for (Index q = 0; q < lists.indices.rows(); ++q) {

@@ -155,7 +155,7 @@ class PivotSearch final : public Search<T> {
   std::optional<Searched> stream(Index k, const TakeLists<T>& take,
                                  const Context& context) const override {
     const PairwiseRef distances = points_.against(index_.table, context);
-    SampleHits<T> hits(sample_, points_.size(), k);
+    SampleHits<T> hits(points_.size(), sample_.rows, sample_.radii(k + 1), k);
     const auto outcome = sample_.widen_until(recall_, k, [&](Reach reach) {
       const T usual = sample_.usual_radius(k, reach);
       const auto hand_over = [&](const std::vector<Index>& places, Neighbors<T>& lists) {

@@ -1,11 +1,9 @@
 // How far a cell search must look, as measured on a sample's true neighbours.
 #pragma once
 
-#include <atomic>
-
 #include "../core/medians.hpp"
 #include "../core/simd.hpp"
-#include "neighbors.hpp"
+#include "sample_hits.hpp"
 
 namespace fastembed::detail {
 
@@ -61,20 +59,14 @@ struct Reach {
   }
 };
 
-/// How many of a row's neighbours are within its true k-th distance. Counting by distance keeps
-/// ties from lowering it.
-template <class T>
-Index hits_within(const Neighbors<T>& found, Index row, T radius) {
-  return (found.distances.row(row).array() <= radius).count();
-}
-
-/// Their share, over some sampled rows.
-template <class T>
-double recall_within(const Neighbors<T>& found, const std::vector<Index>& rows,
-                     const Vector<T>& radii) {
-  Index hits = 0;
-  for (Index s = 0; s < radii.size(); ++s) hits += hits_within(found, rows[s], radii[s]);
-  return rows.empty() ? 1 : double(hits) / double(radii.size() * found.distances.cols());
+/// Calls search(reach), which returns its recall, with wider reaches until that is `enough`.
+/// Returns the last reach and its recall.
+template <class Search>
+std::pair<Reach, double> widen(Reach reach, double enough, const Search& search) {
+  for (int attempts = 1;; reach = reach.widened(attempts++)) {
+    const double reached = search(reach);
+    if (reach.everywhere() || reached >= enough) return {reach, reached};
+  }
 }
 
 /// The length that all but a hundredth of a sample stay within, times `slack`, unless outliers set
@@ -166,12 +158,9 @@ struct ReachSample {
       present.cells = std::min(present.cells, widest);
       present.leaves = std::min(present.leaves, 1.0f);
     }
-    for (int attempts = 1;; present = present.widened(attempts++)) {
-      const double reached = search(present);
-      // A margin keeps the sample's own error from breaking the promise.
-      if (present.everywhere() || reached >= 1 - 0.8 * (1 - recall))
-        return {reached, usual_radius(k, present)};
-    }
+    // A margin keeps the sample's own error from breaking the promise.
+    const auto [last, reached] = widen(present, 1 - 0.8 * (1 - recall), search);
+    return {reached, usual_radius(k, last)};
   }
 
   /// The distance of an indexed row's k-th other beyond which this reach leaves it in doubt.
@@ -216,31 +205,6 @@ struct ReachSample {
     cut(&Reach::leaves, missed);
     return found;
   }
-};
-
-/// Counts the true neighbours of a sample's rows among lists that are handed over, on any thread.
-template <class T>
-class SampleHits {
- public:
-  SampleHits(const ReachSample<T>& sample, Index rows, Index k)
-      : true_radii_(Vector<T>::Constant(rows, -1)), wanted_(k * Index(sample.rows.size())) {
-    true_radii_(sample.rows) = sample.radii(k + 1);
-  }
-
-  void add(const Neighbors<T>& lists) {
-    for (Index q = 0; q < lists.indices.rows(); ++q) {
-      if (const T radius = true_radii_[lists.order[q]]; radius >= 0)
-        hits_ += hits_within(lists, q, radius);
-    }
-  }
-
-  /// It then counts anew.
-  double take_recall() { return wanted_ ? double(hits_.exchange(0)) / double(wanted_) : 1; }
-
- private:
-  Vector<T> true_radii_;  // By row, and negative outside the sample.
-  Index wanted_;
-  std::atomic<Index> hits_{0};
 };
 
 }  // namespace fastembed::detail

@@ -99,7 +99,8 @@ class RoughFrame {
   T scale() const { return metric_.kind == MetricKind::kBrayCurtis ? 1 : scale_; }
   /// The error that the stand-in's own formula stays within, at this distance.
   T tolerance(T distance) const {
-    // A small row can round to zeros, which are at 1 from all others, as it nearly is from most.
+    // A row of small amounts can round to zeros, and is then at 1 from all others. Its true
+    // distance from most is nearly 1 too, so the error counts against the gap to 1.
     if (metric_.kind == MetricKind::kBrayCurtis) distance = std::min(distance, 1 - distance);
     return distance * (metric_.kind == MetricKind::kCanberra ? T(0.07) : T(0.02));
   }

@@ -46,16 +46,20 @@ class SketchSearch {
 
   /// The k nearest others of each row.
   Neighbors<T> among(Index k, const Context& context) const {
-    Reach reach = cells_.sample.reach(length_, recall_);
-    for (int attempts = 1;; reach = reach.widened(attempts++)) {
-      Neighbors<T> found = search({X_, cells_.index.points, cells_.index.slots, true}, k, reach,
-                                  Strays::kSearchedExactly, context);
-      found.order = cells_.index.slots.items;
-      found.recall = recall_within<T>(found, sample_, true_distances_.col(k));
-      if (!reach.everywhere() && found.recall < recall_) continue;
-      doubt_beyond(largest_usual<T>(true_distances_.col(k), kOwnSlack<T>), found);
-      return found;
-    }
+    SampleHits<T> hits(X_.rows(), sample_, true_distances_.col(k), k);
+    Neighbors<T> found;
+    const auto [_, recall] =
+        widen(cells_.sample.reach(length_, recall_), recall_, [&](Reach reach) {
+          found = {};
+          found = search({X_, cells_.index.points, cells_.index.slots, true}, k, reach,
+                         Strays::kSearchedExactly, context);
+          hits.add(found);
+          return hits.take_recall();
+        });
+    found.order = cells_.index.slots.items;
+    found.recall = recall;
+    doubt_beyond(largest_usual<T>(true_distances_.col(k), kOwnSlack<T>), found);
+    return found;
   }
 
   /// The k rows nearest to each query. One that is unlike the rows gets NaN for its distances.

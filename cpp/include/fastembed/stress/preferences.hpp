@@ -1,6 +1,7 @@
 // A table of people by items, as known pairs between the points of one map: people first.
 #pragma once
 
+#include "../core/groups.hpp"
 #include "../linalg/dense_eigen.hpp"
 #include "../linalg/products.hpp"
 #include "transformation.hpp"
