@@ -23,6 +23,6 @@ install(DIRECTORY extern/licenses DESTINATION ${eigen_dir})
 configure_package_config_file(cmake/fastembed-config.cmake.in fastembed-config.cmake
   INSTALL_DESTINATION ${cmake_dir} PATH_VARS include_dir eigen_dir NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file(fastembed-config-version.cmake
-  COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  COMPATIBILITY SameMajorVersion ARCH_INDEPENDENT)
 install(FILES cmake/requirements.cmake ${PROJECT_BINARY_DIR}/fastembed-config.cmake
   ${PROJECT_BINARY_DIR}/fastembed-config-version.cmake DESTINATION ${cmake_dir})

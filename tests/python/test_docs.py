@@ -33,13 +33,14 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if code_of(page, "python").strip()], ids=lambda page: page.name
 )
-def test_python_blocks_run(page, folder):
+def test_python_blocks_run(page, folder, monkeypatch):
     code = code_of(page, "python")
     (folder / "page.py").write_text(code, "utf-8")
     # A new interpreter takes seconds, so only pages that change global settings get one.
     if not re.search("dask|scanpy", code):
         runpy.run_path("page.py", run_name="__main__")
         return
+    monkeypatch.setenv("NUMBA_OPT", "0")  # Optimising scanpy's loops takes longer than the page.
     run = subprocess.run([sys.executable, "page.py"], capture_output=True)
     assert run.returncode == 0, run.stderr.decode(errors="replace")
 
